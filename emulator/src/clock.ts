@@ -23,7 +23,7 @@ export class Clock {
   private count = 0;
 
   at(time: number, action: () => void): Alarm {
-    const alarm = { time, order: this.count++, action };
+    const alarm = { time: Math.max(time, this.now), order: this.count++, action };
     const { heap } = this;
     let index = heap.length;
     while (index > 0 && earlier(alarm, heap[(index - 1) >> 1])) {
@@ -39,10 +39,18 @@ export class Clock {
     return this.at(this.now + delay, action);
   }
 
+  /**
+   * The core stops only between runs of instructions, and so overshoots. Each action sees its own
+   * time, or what the firmware happens to be running would shift the chips and the PC.
+   */
   fireDue(): void {
-    while (this.next <= this.now) {
-      this.takeFirst().action?.();
+    const reached = this.now;
+    while (this.next <= reached) {
+      const alarm = this.takeFirst();
+      this.now = alarm.time;
+      alarm.action?.();
     }
+    this.now = reached;
   }
 
   /** Jumps over time in which only a polling loop would run, but over no alarm. */

@@ -89,6 +89,10 @@ class Insight:
     def set_atecc_present(self, present: bool) -> None:
         self._call("setAteccPresent", present)
 
+    def seed_atecc(self, seed: int | None) -> None:
+        """Makes its Random and Nonce commands repeatable, until None. Signatures stay random."""
+        self._call("seedAtecc", seed)
+
     def otp(self) -> dict[int, int]:
         """The RP2350's OTP: the 24 bits of each row that is not blank."""
         return {int(row): bits for row, bits in self._call("otp").items()}

@@ -83,6 +83,10 @@ export class Insight {
     this.board.atecc.present = present;
   }
 
+  seedAtecc(seed: number | null): void {
+    this.board.atecc.noise.reseed(seed ?? undefined);
+  }
+
   otp(): unknown {
     return this.board.state.stored.otp;
   }

@@ -4,6 +4,7 @@ import { hex, NO_BYTES } from "../../bytes.js";
 import { type Clock, MS, Timers, US } from "../../clock.js";
 import type { I2cTarget } from "../../mcu/i2c.js";
 import * as keys from "./key-commands.js";
+import { Noise } from "./noise.js";
 import { type Command, frame, modelled, parseCommand, Refusal, Status } from "./packet.js";
 import { Session } from "./session.js";
 import * as storage from "./storage-commands.js";
@@ -48,6 +49,7 @@ export class Atecc608 implements I2cTarget {
   ][] = [];
   /** Called when a command arrives, with the time that it will take. */
   onCommand?: (duration: number) => void;
+  readonly noise = new Noise();
   private readonly zones: Zones;
   private readonly timers: Timers;
   private session: Session;
@@ -65,7 +67,7 @@ export class Atecc608 implements I2cTarget {
     private readonly save: () => void,
   ) {
     this.zones = new Zones(contents);
-    this.session = new Session(this.zones);
+    this.session = new Session(this.zones, this.noise);
     this.timers = new Timers(clock);
     this.sleep();
   }
@@ -127,7 +129,7 @@ export class Atecc608 implements I2cTarget {
 
   private sleep(): void {
     this.idle();
-    this.session = new Session(this.zones);
+    this.session = new Session(this.zones, this.noise);
     this.address = this.contents.config[Config.I2cAddress] >> 1;
   }
 

@@ -1,6 +1,6 @@
 /** The ATECC608B's cryptographic commands. One that returns nothing answers "success". */
 
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 
 import * as p256 from "./p256.js";
 import { type Command, modelled, permitted, Refusal, Status, wellFormed } from "./packet.js";
@@ -24,8 +24,8 @@ const sha256 = (...parts: Buffer[]): Buffer =>
   createHash("sha256").update(Buffer.concat(parts)).digest();
 
 /** Until its configuration is locked the chip returns a test pattern. */
-export function random({ zones }: Session): Buffer {
-  return zones.configLocked ? randomBytes(KEY_SIZE) : Buffer.alloc(KEY_SIZE, UNLOCKED_RANDOM);
+export function random({ zones, noise }: Session): Buffer {
+  return zones.configLocked ? noise.take(KEY_SIZE) : Buffer.alloc(KEY_SIZE, UNLOCKED_RANDOM);
 }
 
 export function nonce(session: Session, { opcode, mode, data }: Command): Buffer | undefined {

@@ -1,3 +1,4 @@
+import type { Noise } from "./noise.js";
 import { permitted } from "./packet.js";
 import { KeyConfig, type Zones } from "./zones.js";
 
@@ -8,7 +9,10 @@ export class Session {
   /** The slot whose key the last successful CheckMac proved knowledge of. */
   authorisedBy: number | undefined;
 
-  constructor(readonly zones: Zones) {}
+  constructor(
+    readonly zones: Zones,
+    readonly noise: Noise,
+  ) {}
 
   /** A key with ReqAuth needs an authorisation for each use, once the data zone is locked. */
   spendAuthorisation(slot: number): void {
