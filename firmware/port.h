@@ -1,7 +1,7 @@
 /* All that the firmware knows of an SDK, an RTOS or a board.
  *
- * One core runs two contexts. The foreground (USB, input, link, records) never waits, and
- * pre-empts the background (handshake cryptography, the ATECC, drawing, flash writes).
+ * One core runs two contexts. The foreground (USB, input, link, records) waits only in hidden
+ * turns, and pre-empts the background (handshake cryptography, the ATECC, drawing, flash writes).
  * A function may be called from either, unless its group says otherwise. */
 #ifndef PORT_H
 #define PORT_H
@@ -26,9 +26,6 @@ void app_background(void);
 /* ---- Contexts and time ---- */
 
 void port_wake_foreground(void);
-
-/* Once, and no sooner. It replaces an earlier call that is still waiting. */
-void port_wake_foreground_after(uint32_t microseconds);
 
 /* Holds the foreground off. Nests; keep it to microseconds. */
 void port_lock(void);
@@ -55,6 +52,22 @@ void port_wipe_stack(void);
 
 /* The name of the board's folder in boards/. */
 const char *port_board_name(void);
+
+/* ---- Hidden turns: foreground only, and they do not nest ----
+ *
+ * In a hidden turn neither the PC nor the background is served. It lasts a set time, so neither can
+ * tell afterwards how much work was done in it. */
+
+void port_hidden_begin(void);
+
+/* Since port_hidden_begin(). */
+uint32_t port_hidden_us(void);
+
+/* Sleeps until port_hidden_us() reaches `length_us`, and returns at once if that is past. */
+void port_hidden_end(uint32_t length_us);
+
+/* In a hidden turn. Sleeps until port_host_interrupt_pending(), or until the time is up. */
+void port_hidden_await_host(uint32_t timeout_us);
 
 /* ---- Buttons, LED, buzzer ---- */
 

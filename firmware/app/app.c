@@ -1,5 +1,6 @@
 /* What runs when. */
 #include "app/ask.h"
+#include "app/buzzer.h"
 #include "app/dispatch.h"
 #include "app/input.h"
 #include "app/link.h"
@@ -14,15 +15,13 @@
 #include "usb/host.h"
 #include "usb/passthrough.h"
 
-/* From the tick. The rest of the millisecond lets the devices' last pass finish. */
+/* Each lengthens the hidden turn, and a stream needs the rest of its millisecond. */
 enum {
-    PC_TURN_ENDS_US = 400,
-    DEVICES_TURN_ENDS_US = 800,
+    TRANSACTIONS_BESIDE_READER = 1,
+    TRANSACTIONS_ALONE = 3,
 };
 
 static uint32_t last_tick_ms;
-static uint64_t turns_began_us;
-static bool devices_are_due;
 
 void app_start(void) {
     struct settings settings = settings_load();
@@ -34,17 +33,10 @@ void app_start(void) {
     input_start();
 }
 
-static enum worker_discretion discretion(void) {
-    if (input_is_private() && input_reader() != NULL) {
-        return WORKER_HELD;
-    }
-    return secure_is_blocking() ? WORKER_BLURRED : WORKER_OPEN;
-}
-
 static void serve_pc(bool tick) {
     sessions_tick();
     dispatch_messages(tick);
-    worker_foreground(discretion());
+    worker_foreground(input_is_drawn());
     request_advance();
     link_flush();
 }
@@ -62,51 +54,41 @@ static void serve_user(bool tick) {
     }
 }
 
-static void serve_devices(void) {
-    input_update();
-    usb_host_task();
-}
-
 static void serve_everyone(bool tick) {
     port_pc_task();
-    serve_devices();
+    input_update();
+    usb_host_task();
     usb_passthrough_task();
     serve_pc(tick);
     serve_user(tick);
+    if (tick) {
+        buzzer_tick();
+    }
 }
 
-static void take_pc_turn(bool tick) {
+/* All whose time depends on what is typed. Outside it, the proxy runs the same instructions at the
+ * same moments whatever that is, which leaves the PC nothing to time. */
+static void take_hidden_turn(void) {
+    port_hidden_begin();
+    buzzer_tick();
+    input_update();
+    uint32_t length_us = usb_host_hidden_task(input_reader() != NULL ? TRANSACTIONS_BESIDE_READER
+                                                                     : TRANSACTIONS_ALONE);
+    input_digest();
+    port_hidden_end(length_us);
+}
+
+static void serve_in_secure_mode(bool tick) {
+    if (tick) {
+        take_hidden_turn();
+    }
     port_pc_task();
     if (tick) {
         serve_pc(tick);
+        serve_user(tick);
     }
     link_flush();
     usb_passthrough_task();
-}
-
-static void take_devices_turn(void) {
-    serve_devices();
-    serve_user(devices_are_due);
-    devices_are_due = false;
-}
-
-/* A key takes tens of microseconds to handle, which the PC could see in any reply that had to wait
- * for it. So in secure mode the two never share a part of the millisecond. */
-static void take_turns(bool tick) {
-    if (tick) {
-        if (devices_are_due) {
-            take_devices_turn();
-        }
-        devices_are_due = true;
-        turns_began_us = port_time_us();
-        port_wake_foreground_after(PC_TURN_ENDS_US);
-    }
-    uint64_t elapsed_us = port_time_us() - turns_began_us;
-    if (tick || elapsed_us < PC_TURN_ENDS_US) {
-        take_pc_turn(tick);
-    } else if (devices_are_due || elapsed_us < DEVICES_TURN_ENDS_US) {
-        take_devices_turn();
-    }
 }
 
 void app_foreground(void) {
@@ -114,7 +96,7 @@ void app_foreground(void) {
     bool tick = now_ms != last_tick_ms;
     last_tick_ms = now_ms;
     if (secure_is_blocking()) {
-        take_turns(tick);
+        serve_in_secure_mode(tick);
     } else {
         serve_everyone(tick);
     }

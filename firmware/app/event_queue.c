@@ -25,19 +25,12 @@ void event_queue_add(struct event_queue *queue, const struct proto_event *event)
         queue->overflowed ? (struct proto_event){.page = PROTO_PAGE_OVERFLOW} : *event;
 }
 
-size_t event_queue_peek(const struct event_queue *queue,
-                        struct proto_event events[PROTO_STREAM_EVENTS]) {
-    /* Always all of them, so that the time taken does not show how many count. */
-    for (size_t i = 0; i < PROTO_STREAM_EVENTS; i++) {
-        events[i] = queue->events[(queue->first + i) % EVENT_QUEUE_CAPACITY];
-    }
-    return queue->count < PROTO_STREAM_EVENTS ? queue->count : PROTO_STREAM_EVENTS;
-}
-
-void event_queue_drop(struct event_queue *queue, size_t count) {
-    for (; count > 0; count--) {
+size_t event_queue_take(struct event_queue *queue, struct proto_event events[PROTO_STREAM_EVENTS]) {
+    size_t count = 0;
+    for (; count < PROTO_STREAM_EVENTS && queue->count > 0; queue->count--) {
+        events[count++] = queue->events[queue->first];
         queue->events[queue->first] = (struct proto_event){0};
         queue->first = (queue->first + 1) % EVENT_QUEUE_CAPACITY;
-        queue->count--;
     }
+    return count;
 }

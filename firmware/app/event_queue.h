@@ -21,9 +21,7 @@ struct event_queue {
  * takes nothing more. */
 void event_queue_add(struct event_queue *queue, const struct proto_event *event);
 
-/* Copies the oldest, and returns how many. They stay until they are dropped. */
-size_t event_queue_peek(const struct event_queue *queue,
-                        struct proto_event events[PROTO_STREAM_EVENTS]);
-void event_queue_drop(struct event_queue *queue, size_t count);
+/* Moves the oldest out, and returns how many. */
+size_t event_queue_take(struct event_queue *queue, struct proto_event events[PROTO_STREAM_EVENTS]);
 
 #endif

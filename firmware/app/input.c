@@ -88,7 +88,16 @@ void input_update(void) {
     if (passes_through()) {
         pc_leds = port_pc_leds();
     }
-    usb_host_set_leds(stage == READING ? reader_leds() : pc_leds);
+    /* A path's control transfers would wait behind the one that lights a lock key. */
+    if (!secure_is_blocking() || !usb_host_is_shared()) {
+        usb_host_set_leds(stage == READING ? reader_leds() : pc_leds);
+    }
+}
+
+void input_digest(void) {
+    if (stage == READING && holder->digest != NULL) {
+        holder->digest();
+    }
 }
 
 bool input_reserve(const struct input_reader *reader) {
@@ -144,6 +153,10 @@ const struct input_reader *input_reader(void) {
 
 bool input_is_private(void) {
     return (stage == APPROVED || stage == READING) && holder->is_private;
+}
+
+bool input_is_drawn(void) {
+    return stage == READING && holder->is_private;
 }
 
 uint16_t input_locks(void) {

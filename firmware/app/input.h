@@ -9,9 +9,12 @@
 #include "ui/text.h"
 
 struct input_reader {
-    /* The screen reacts to each key, so the PC must not get to time the background. */
+    /* Its screen shows the keys. The background then redraws it all the time, and does no job. */
     bool is_private;
+    /* Only these two and `draw`, which run in hidden turns, may take a time that depends on keys.
+     * `digest` follows each turn's events, and may be NULL. */
     void (*event)(const struct proto_event *event);
+    void (*digest)(void);
     /* Each of these two ends in input_release(). `unplugged` may be NULL. */
     void (*exited)(void);
     void (*unplugged)(void);
@@ -20,8 +23,11 @@ struct input_reader {
 
 void input_start(void);
 
-/* Before each usb_host_task(). */
+/* Before the host port's task. */
 void input_update(void);
+
+/* After it, in a hidden turn. */
+void input_digest(void);
 
 /* False if another reader has it. */
 PORT_MUST_USE bool input_reserve(const struct input_reader *reader);
@@ -45,6 +51,9 @@ const struct input_reader *input_reader(void);
 
 /* From the approval of a private reader to its release. */
 bool input_is_private(void);
+
+/* While a private reader is open. */
+bool input_is_drawn(void);
 
 /* PROTO_PRESS_NUM_LOCK and PROTO_PRESS_CAPS_LOCK, as the reader's keys have left them. */
 uint16_t input_locks(void);

@@ -2,7 +2,6 @@
 
 #include "app/ask.h"
 #include "app/button.h"
-#include "app/buzzer.h"
 #include "app/input.h"
 #include "app/notice.h"
 #include "app/phrase.h"
@@ -66,5 +65,4 @@ void panel_tick(void) {
         on_exit_button();
     }
     watch_hold(now_ms);
-    buzzer_tick();
 }

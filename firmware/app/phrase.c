@@ -7,7 +7,6 @@
 #include "app/input.h"
 #include "app/keys.h"
 #include "app/notice.h"
-#include "app/view.h"
 #include "app/worker.h"
 
 /* The US layout, from KEY_A up. A zero is a key that types nothing. */
@@ -63,7 +62,6 @@ static void on_event(const struct proto_event *event) {
     } else if (length < UI_PHRASE_LENGTH) {
         typed[length] = character_of(event->usage);
     }
-    view_changed();
 }
 
 static void draw(struct ui_grid *grid) {

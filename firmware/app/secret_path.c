@@ -4,7 +4,6 @@
 #include "app/notice.h"
 #include "app/path.h"
 #include "app/secret_entry.h"
-#include "app/view.h"
 #include "mbedtls/platform_util.h"
 #include "ui/screens.h"
 
@@ -24,9 +23,6 @@ static void on_event(const struct proto_event *event) {
     secret_entry_feed(entry, event, input_locks());
     if (entry->state == SECRET_OVERLONG && !was_overlong) {
         buzzer_play(BUZZER_WARNING);
-    }
-    if (event->page == PROTO_PAGE_KEYBOARD && event->value != 0) {
-        view_changed();
     }
 }
 
@@ -88,7 +84,8 @@ static sgxusb_error open_path(struct path *path) {
 
 static void send_secret(struct path *path) {
     uint8_t payload[PROTO_SECRET_PRESSES * PROTO_EVENT_SIZE];
-    proto_events_write(payload, PROTO_SECRET_PRESSES, secret.entry.presses, secret.entry.count);
+    /* The unused presses are zeros, and writing them too hides how many there are. */
+    proto_events_write(payload, PROTO_SECRET_PRESSES, secret.entry.presses, PROTO_SECRET_PRESSES);
     if (path_send(path, PROTO_INPUT_EVENTS, payload, sizeof payload) == SGXUSB_OK) {
         secret.sent = true;
         mbedtls_platform_zeroize(&secret.entry, sizeof secret.entry);

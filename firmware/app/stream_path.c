@@ -19,6 +19,8 @@ static struct {
     bool admits[SOURCES];
     bool ended_by_user;
     struct event_queue queue;
+    bool has_payload;
+    uint8_t payload[PROTO_STREAM_EVENTS * PROTO_EVENT_SIZE];
 } stream;
 
 static struct path *any_path(void) {
@@ -33,6 +35,15 @@ static void on_event(const struct proto_event *event) {
     bool pointer = event->page == PROTO_PAGE_BUTTON || hid_is_axis(event->page, event->usage);
     if (stream.admits[pointer ? MOUSE : KEYBOARD]) {
         event_queue_add(&stream.queue, event);
+    }
+}
+
+static void fill_payload(void) {
+    if (!stream.has_payload) {
+        struct proto_event events[PROTO_STREAM_EVENTS];
+        size_t count = event_queue_take(&stream.queue, events);
+        proto_events_write(stream.payload, PROTO_STREAM_EVENTS, events, count);
+        stream.has_payload = true;
     }
 }
 
@@ -52,6 +63,7 @@ static void draw(struct ui_grid *grid) {
 
 static const struct input_reader reader = {
     .event = on_event,
+    .digest = fill_payload,
     .exited = on_exit_button,
     .draw = draw,
 };
@@ -96,17 +108,11 @@ static sgxusb_error open_path(struct path *path) {
 /* In secure mode this runs exactly once a millisecond. */
 static void tick(struct path *path) {
     enum source carrier = stream.admits[KEYBOARD] ? KEYBOARD : MOUSE;
-    if (source_of_path(path) != carrier || !stream.admits[carrier]) {
+    if (source_of_path(path) != carrier || !stream.admits[carrier] || !stream.has_payload ||
+        path_send(path, PROTO_INPUT_EVENTS, stream.payload, sizeof stream.payload) != SGXUSB_OK) {
         return;
     }
-    struct proto_event events[PROTO_STREAM_EVENTS];
-    uint8_t payload[PROTO_STREAM_EVENTS * PROTO_EVENT_SIZE];
-    size_t count = event_queue_peek(&stream.queue, events);
-    proto_events_write(payload, PROTO_STREAM_EVENTS, events, count);
-    if (path_send(path, PROTO_INPUT_EVENTS, payload, sizeof payload) != SGXUSB_OK) {
-        return;
-    }
-    event_queue_drop(&stream.queue, count);
+    stream.has_payload = false;
     if (path_is_acknowledged(path)) {
         path_await_acknowledgement(path);
     }

@@ -17,9 +17,10 @@ enum {
     RETRY_MS = 1000,
     /* The PC can cause notices without end, and drawing them must not crowd out the jobs. */
     STATUS_INTERVAL_MS = 100,
+    HIDDEN_COMPOSE_US = 400,
 };
 
-/* `grid` belongs to the background while the mailbox is POSTED. */
+/* `grid` and `shows_keys` belong to the background while the mailbox is POSTED. */
 enum mailbox {
     EMPTY,
     POSTED,
@@ -29,6 +30,7 @@ enum mailbox {
 
 static _Atomic enum mailbox mailbox;
 static struct ui_grid grid;
+static bool shows_keys;
 static bool stale;
 static bool status_stale;
 static uint32_t posted_ms;
@@ -95,15 +97,28 @@ void view_tick(void) {
     }
 }
 
+static void post(void) {
+    shows_keys = input_is_drawn();
+    if (shows_keys) {
+        port_hidden_begin();
+        compose();
+        port_hidden_end(HIDDEN_COMPOSE_US);
+    } else {
+        compose();
+    }
+    stale = false;
+    status_stale = false;
+    posted_ms = port_time_ms();
+    atomic_store(&mailbox, POSTED);
+}
+
 void view_publish(void) {
     enum mailbox state = atomic_load(&mailbox);
+    /* Drawing only after a key would tell the PC of it. */
+    bool is_due = stale || (state == SHOWN && input_is_drawn());
     /* Until the secure element has been read, a screen could lack its development mark. */
-    if (stale && state != POSTED && manage_has_started()) {
-        compose();
-        stale = false;
-        status_stale = false;
-        posted_ms = port_time_ms();
-        atomic_store(&mailbox, POSTED);
+    if (is_due && state != POSTED && manage_has_started()) {
+        post();
     } else if (state == SHOWN) {
         atomic_store(&mailbox, EMPTY);
         ask_shown();
@@ -112,6 +127,7 @@ void view_publish(void) {
 
 void view_background(void) {
     if (atomic_load(&mailbox) == POSTED) {
-        atomic_store(&mailbox, ui_display_show(&grid) ? SHOWN : FAILED);
+        bool shown = shows_keys ? ui_display_show_steadily(&grid) : ui_display_show(&grid);
+        atomic_store(&mailbox, shown ? SHOWN : FAILED);
     }
 }

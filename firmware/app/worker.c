@@ -2,13 +2,8 @@
 
 #include <stdatomic.h>
 
-enum {
-    BLUR_STEP_MS = 50,
-};
-
 static struct job *queue;
 static struct job *current;
-static uint32_t step_began_ms;
 
 /* The foreground sets it to `current`; the background clears it when that has run. */
 static struct job *_Atomic mailbox;
@@ -37,33 +32,21 @@ static void start_next(bool held) {
         if (!held || (*link)->unobservable) {
             current = *link;
             *link = current->next;
-            step_began_ms = port_time_ms();
             atomic_store(&mailbox, current);
             return;
         }
     }
 }
 
-static bool may_finish(enum worker_discretion discretion) {
-    if (discretion == WORKER_OPEN || current->unobservable) {
-        return true;
-    }
-    if (port_time_ms() - step_began_ms < BLUR_STEP_MS) {
-        return false;
-    }
-    step_began_ms = port_time_ms();
-    return true;
-}
-
-void worker_foreground(enum worker_discretion discretion) {
-    if (current != NULL && may_finish(discretion) && atomic_load(&mailbox) == NULL) {
+void worker_foreground(bool held) {
+    if (current != NULL && atomic_load(&mailbox) == NULL) {
         struct job *finished = current;
         current = NULL;
         finished->pending = false;
         finished->done();
     }
     if (current == NULL) {
-        start_next(discretion == WORKER_HELD);
+        start_next(held);
     }
 }
 

@@ -24,16 +24,8 @@ void worker_submit(struct job *job);
 /* Foreground. Whether a job that the PC can time is queued or running. */
 bool worker_is_observed(void);
 
-/* How much the jobs that the PC can time must hide of what is typed meanwhile. */
-enum worker_discretion {
-    WORKER_OPEN,
-    /* Handling a key delays a job by microseconds, so its end is rounded up to a coarse step. */
-    WORKER_BLURRED,
-    /* Drawing a bullet delays it by milliseconds, so none starts. */
-    WORKER_HELD,
-};
-
-void worker_foreground(enum worker_discretion discretion);
+/* While it is `held`, only unobservable jobs start. */
+void worker_foreground(bool held);
 
 /* Background. False if there was nothing to do. */
 bool worker_background(void);

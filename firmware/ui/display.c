@@ -14,6 +14,7 @@ enum {
 
 static lv_display_t *display;
 static struct ui_grid shown;
+static bool shown_is_on_panel;
 static bool panel_works;
 
 /* It holds one page, so LVGL renders and flushes whole rows, one by one. */
@@ -60,8 +61,34 @@ static void start_lvgl(void) {
     lv_obj_add_event_cb(lv_screen_active(), draw_row, LV_EVENT_DRAW_MAIN, NULL);
 }
 
-bool ui_display_show(const struct ui_grid *grid) {
+static void draw_changed_rows(const struct ui_grid *grid) {
+    for (int32_t index = 0; index < UI_ROWS; index++) {
+        if (!shown_is_on_panel ||
+            memcmp(&shown.rows[index], &grid->rows[index], sizeof(struct ui_row)) != 0) {
+            lv_area_t area = row_area(index);
+            lv_obj_invalidate_area(lv_screen_active(), &area);
+        }
+    }
+    shown = *grid;
+    lv_refr_now(display);
+    shown_is_on_panel = panel_works;
+}
+
+/* LVGL's time depends on the glyphs, and so does which rows the next screen shares with this. */
+static void draw_all_rows_steadily(const struct ui_grid *grid) {
+    shown_is_on_panel = false;
+    for (size_t count = 0; count < UI_ROWS; count++) {
+        /* The lower half first, since what is typed shows there. */
+        size_t index = (count + UI_ROWS / 2) % UI_ROWS;
+        uint8_t columns[OLED_WIDTH];
+        ui_font_draw_row(&grid->rows[index], columns, sizeof columns);
+        panel_works = panel_works && oled_write_page((uint8_t)index, columns);
+    }
+}
+
+static bool show(const struct ui_grid *grid, void (*draw)(const struct ui_grid *grid)) {
     if (display == NULL) {
+        ui_font_start();
         start_lvgl();
     }
     bool afresh = !panel_works;
@@ -69,16 +96,17 @@ bool ui_display_show(const struct ui_grid *grid) {
         return false;
     }
     panel_works = true;
-    for (int32_t index = 0; index < UI_ROWS; index++) {
-        if (afresh || memcmp(&shown.rows[index], &grid->rows[index], sizeof(struct ui_row)) != 0) {
-            lv_area_t area = row_area(index);
-            lv_obj_invalidate_area(lv_screen_active(), &area);
-        }
-    }
-    shown = *grid;
-    lv_refr_now(display);
+    draw(grid);
     if (afresh) {
         panel_works = panel_works && oled_light();
     }
     return panel_works;
+}
+
+bool ui_display_show(const struct ui_grid *grid) {
+    return show(grid, draw_changed_rows);
+}
+
+bool ui_display_show_steadily(const struct ui_grid *grid) {
+    return show(grid, draw_all_rows_steadily);
 }

@@ -51,12 +51,14 @@ static struct pipe *find(uint8_t address, uint8_t endpoint) {
     return NULL;
 }
 
+/* Keys reorder the queue, so this always walks all of it. */
 static struct pipe **link_to(const struct pipe *pipe) {
+    struct pipe **found = NULL;
     struct pipe **link = &queue;
-    while (*link && *link != pipe) {
-        link = &(*link)->next;
+    for (; *link; link = &(*link)->next) {
+        found = *link == pipe ? link : found;
     }
-    return link;
+    return found ? found : link;
 }
 
 static void dequeue(struct pipe *pipe) {
@@ -80,11 +82,15 @@ static bool is_in(const struct pipe *pipe) {
     return !(pipe->target.token & (MAX3421E_SETUP | MAX3421E_OUT));
 }
 
+static bool is_due(const struct pipe *pipe, uint32_t now) {
+    return (int32_t)(now - pipe->due_ms) >= 0;
+}
+
 /* Interrupt endpoints go first, so that no bulk transfer delays a key. */
 static struct pipe *next_due(uint32_t now) {
     struct pipe *other = NULL;
     for (struct pipe *pipe = queue; pipe; pipe = pipe->next) {
-        if ((int32_t)(now - pipe->due_ms) >= 0) {
+        if (is_due(pipe, now)) {
             if (is_periodic(pipe)) {
                 return pipe;
             }
@@ -94,12 +100,7 @@ static struct pipe *next_due(uint32_t now) {
     return other;
 }
 
-void usb_hcd_launch(void) {
-    uint32_t now = port_time_ms();
-    struct pipe *pipe = transaction.busy ? NULL : next_due(now);
-    if (!pipe) {
-        return;
-    }
+static void launch(struct pipe *pipe, uint32_t now) {
     transaction.busy = true;
     transaction.abandoned = false;
     transaction.pipe = pipe;
@@ -111,6 +112,31 @@ void usb_hcd_launch(void) {
     if (pipe->next) {
         move_to_back(pipe);
     }
+}
+
+void usb_hcd_launch(void) {
+    uint32_t now = port_time_ms();
+    struct pipe *pipe = transaction.busy ? NULL : next_due(now);
+    if (pipe) {
+        launch(pipe, now);
+    }
+}
+
+uint32_t usb_hcd_launch_among(uint16_t addresses, uint32_t longest_us) {
+    uint32_t now = port_time_ms();
+    struct pipe *pipe = transaction.busy ? NULL : queue;
+    while (pipe && !((addresses >> pipe->target.address & 1) && is_due(pipe, now))) {
+        pipe = pipe->next;
+    }
+    if (!pipe) {
+        return 0;
+    }
+    uint32_t wire_us = pipe->target.low_speed ? USB_HCD_LOW_SPEED_US : USB_HCD_FULL_SPEED_US;
+    if (wire_us > longest_us) {
+        return 0;
+    }
+    launch(pipe, now);
+    return wire_us;
 }
 
 static void finish(struct pipe *pipe, xfer_result_t result) {

@@ -8,7 +8,10 @@
 #include "usb/configuration.h"
 
 enum {
-    USB_HCD_PORT = 1
+    USB_HCD_PORT = 1,
+    /* A full packet on the wire, with its token and handshake. */
+    USB_HCD_FULL_SPEED_US = 60,
+    USB_HCD_LOW_SPEED_US = 130,
 };
 
 /* Takes the result of the transaction under way, and finishes at most one transfer. */
@@ -16,6 +19,10 @@ void usb_hcd_collect(void);
 
 /* Starts the next transaction that is due, if the bus is free. */
 void usb_hcd_launch(void);
+
+/* The same for the devices whose bits are set, with their endpoints in strict rotation. Returns how
+ * long it may take on the wire. 0 if none was due, or the next could take over `longest_us`. */
+uint32_t usb_hcd_launch_among(uint16_t addresses, uint32_t longest_us);
 
 bool usb_hcd_busy(void);
 

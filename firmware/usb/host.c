@@ -9,14 +9,22 @@
 #include "usb/root.h"
 #include "usb/transfer.h"
 
-/* How often ports, hubs and LEDs are looked after while nothing is changing. */
 enum {
-    IDLE_UPKEEP_MS = 16
+    /* How often ports, hubs and LEDs are looked after while nothing is changing. */
+    IDLE_UPKEEP_MS = 16,
+
+    /* The parts of a hidden turn. The first is for all devices that no path has claimed. */
+    INPUT_SHARE_US = 450,
+    /* Between a transaction's end and the next one's start: the SPI bus, and decoding a report. */
+    BULK_HANDLING_US = 45,
+    REPORT_HANDLING_US = 170,
+    /* A chip that has not answered by then is left to the time-out of usb_hcd_collect(). */
+    PATIENCE_US = 500,
 };
 
 static const struct usb_host_listener *host_listener;
 static uint32_t upkeep_ms;
-static uint32_t upkeep_period_ms;
+static bool upkeep_is_busy = true;
 
 void usb_host_start(const struct usb_host_listener *listener) {
     const tusb_rhport_init_t init = {.role = TUSB_ROLE_HOST, .speed = TUSB_SPEED_FULL};
@@ -40,21 +48,74 @@ static bool upkeep(void) {
     return busy;
 }
 
-void usb_host_task(void) {
+/* The idle rounds keep their phase, which would otherwise tell when a lock key was last pressed. */
+static bool keep_up(void) {
+    uint32_t now_ms = port_time_ms();
+    if (now_ms == upkeep_ms ||
+        (!upkeep_is_busy && now_ms / IDLE_UPKEEP_MS == upkeep_ms / IDLE_UPKEEP_MS)) {
+        return false;
+    }
+    upkeep_ms = now_ms;
+    upkeep_is_busy = upkeep();
+    return true;
+}
+
+static void collect(void) {
     if (usb_root_running()) {
         usb_hcd_collect();
         usb_transfer_end_expired();
     }
+}
+
+static void launch(void) {
     if (usb_root_running()) {
         usb_hcd_launch();
     }
-    if (port_time_ms() - upkeep_ms >= upkeep_period_ms) {
-        upkeep_ms = port_time_ms();
-        upkeep_period_ms = upkeep() ? 1 : IDLE_UPKEEP_MS;
-        if (usb_root_running()) {
-            usb_hcd_launch();
-        }
+}
+
+void usb_host_task(void) {
+    collect();
+    launch();
+    if (keep_up()) {
+        launch();
     }
+}
+
+/* As usb_hcd_launch_among(), to the transaction's end. */
+static uint32_t transact(uint16_t addresses, uint32_t longest_us) {
+    uint32_t wire_us = usb_root_running() ? usb_hcd_launch_among(addresses, longest_us) : 0;
+    if (wire_us > 0) {
+        port_hidden_await_host(PATIENCE_US);
+        usb_hcd_collect();
+    }
+    return wire_us;
+}
+
+/* A transaction that would cross the start of a frame waits for it, and so takes twice as long. */
+static uint32_t longest_that_fits(uint32_t length_us) {
+    uint32_t used_us = port_hidden_us() + REPORT_HANDLING_US;
+    return used_us < length_us ? (length_us - used_us) / 2 : 0;
+}
+
+uint32_t usb_host_hidden_task(unsigned claimed_transactions) {
+    collect();
+    keep_up();
+    uint16_t claimed = usb_tree_claimed();
+    uint32_t length_us = INPUT_SHARE_US;
+    for (unsigned count = 0; count < claimed_transactions; count++) {
+        uint32_t wire_us = transact(claimed, UINT32_MAX);
+        length_us += wire_us > 0 ? wire_us + BULK_HANDLING_US : 0;
+    }
+    /* The first goes however late it is, so that nothing can starve the keyboard. */
+    uint32_t longest_us = UINT32_MAX;
+    while (transact((uint16_t)~claimed, longest_us) > 0) {
+        longest_us = longest_that_fits(length_us);
+    }
+    return length_us;
+}
+
+bool usb_host_is_shared(void) {
+    return usb_tree_claimed() != 0;
 }
 
 void usb_notify(enum usb_notice_kind kind, const struct usb_device *device) {

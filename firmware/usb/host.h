@@ -35,8 +35,8 @@ struct usb_notice {
     char name[USB_NAME_SIZE]; /* printable ASCII, as the device claims it */
 };
 
-/* Both are called from inside usb_host_task(), with arguments that last for the call. Every down
- * is followed by its up, also when the device is unplugged. */
+/* Both are called from inside the two tasks below, with arguments that last for the call. Every
+ * down is followed by its up, also when the device is unplugged. */
 struct usb_host_listener {
     void (*input)(const struct proto_event *event);
     void (*notice)(const struct usb_notice *notice);
@@ -47,6 +47,15 @@ void usb_host_start(const struct usb_host_listener *listener);
 
 /* Call at least every millisecond, and soon after the host port has woken the foreground. */
 void usb_host_task(void);
+
+/* In its place, once a millisecond in a hidden turn. Returns the length that the turn must have.
+ *
+ * Claimed devices get a count of transactions, and the others what time is left. So neither that
+ * length nor the progress of a claimed device depends on what keyboards and mice send. */
+uint32_t usb_host_hidden_task(unsigned claimed_transactions);
+
+/* Whether a path has claimed a device. */
+bool usb_host_is_shared(void);
 
 /* For every keyboard, present and future. Cheap when nothing changes. */
 void usb_host_set_leds(uint8_t leds);

@@ -117,6 +117,14 @@ const struct usb_device *usb_device_next(const struct usb_device *previous) {
     return NULL;
 }
 
+uint16_t usb_tree_claimed(void) {
+    uint16_t addresses = 0;
+    for (unsigned address = 1; address <= USB_MAX_DEVICES; address++) {
+        addresses |= (uint16_t)(usb_node_at(address)->claimed << address);
+    }
+    return addresses;
+}
+
 bool usb_device_claimable(const struct usb_device *device) {
     const struct usb_node *node = usb_node_at(device->address);
     return node->configured && !node->claimed && !node->reset_wanted && !node->is_hub &&

@@ -67,6 +67,9 @@ void usb_port_fail(struct usb_port *port, enum usb_notice_kind reason);
 /* Resets the devices whose claims ended with that wish. */
 void usb_tree_task(void);
 
+/* A bit for the address of each device that a path has claimed. */
+uint16_t usb_tree_claimed(void);
+
 /* `device` may be NULL. */
 void usb_notify(enum usb_notice_kind kind, const struct usb_device *device);
 

@@ -32,17 +32,19 @@ static bool has_own_crc(const uint8_t *content, size_t size) {
 
 /*
  * COBS in place. Below 254 bytes it only replaces each zero, and a spare first byte, with the
- * distance to the next zero or to the end.
+ * distance to the next zero or to the end. It has no branch on a byte, so that two records of one
+ * size leave the proxy on the same cycle, and any other difference shows as the leak that it is.
  */
 static void stuff(uint8_t *bytes, size_t size) {
-    size_t code = 0;
-    for (size_t i = 1; i < size; i++) {
-        if (bytes[i] == 0) {
-            bytes[code] = (uint8_t)(i - code);
-            code = i;
-        }
+    uint32_t distance = 0;
+    for (size_t i = size - 1; i > 0; i--) {
+        const uint32_t byte = bytes[i];
+        const uint32_t if_zero = (byte - 1) >> 8;
+        distance++;
+        bytes[i] = (uint8_t)(byte | (distance & if_zero));
+        distance &= ~if_zero;
     }
-    bytes[code] = (uint8_t)(size - code);
+    bytes[0] = (uint8_t)(distance + 1);
 }
 
 /* `bytes` holds no zero, so each step advances. */

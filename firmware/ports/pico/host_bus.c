@@ -2,6 +2,7 @@
 #include <hardware/gpio.h>
 #include <hardware/irq.h>
 #include <hardware/spi.h>
+#include <hardware/sync.h>
 
 #include "board.h"
 #include "pico_port.h"
@@ -15,6 +16,7 @@ enum {
 static void interrupt_fell(void) {
     gpio_acknowledge_irq(PIN_HOST_INT, GPIO_IRQ_EDGE_FALL);
     port_wake_foreground();
+    __sev(); /* for port_hidden_await_host() */
 }
 
 static void start_output(unsigned pin, bool level) {

@@ -1,4 +1,4 @@
-/* The millisecond tick, the background's sleep and the timed wake, each on an alarm of its own. */
+/* The millisecond tick, the background's sleep and hidden turns, each on an alarm of its own. */
 #include <hardware/irq.h>
 #include <hardware/sync.h>
 #include <hardware/timer.h>
@@ -9,7 +9,7 @@
 enum {
     TICK_ALARM = 0,
     SLEEP_ALARM = 1,
-    WAKE_ALARM = 2,
+    HIDDEN_ALARM = 2,
     TICK_US = 1000,
     /* An alarm fires on equality, so it must be set a little ahead. */
     ALARM_LEAD_US = 4,
@@ -17,6 +17,7 @@ enum {
 
 static volatile uint32_t milliseconds;
 static uint32_t next_tick_us;
+static uint32_t hidden_since_us;
 
 static int32_t microseconds_until(uint32_t time) {
     return (int32_t)(time - time_us_32());
@@ -38,9 +39,11 @@ static void end_sleep(void) {
     __sev();
 }
 
-static void wake(void) {
-    timer_hw->intr = 1u << WAKE_ALARM;
+/* The host port may have asked for another pass in this turn, so every turn does. */
+static void end_hidden_sleep(void) {
+    timer_hw->intr = 1u << HIDDEN_ALARM;
     port_wake_foreground();
+    __sev();
 }
 
 static void start_alarm(unsigned alarm, irq_handler_t handler) {
@@ -53,9 +56,7 @@ static void start_alarm(unsigned alarm, irq_handler_t handler) {
 void pico_time_start(void) {
     start_alarm(TICK_ALARM, tick);
     start_alarm(SLEEP_ALARM, end_sleep);
-    /* It paces the OLED, and so follows the keys. It must not hold up a reply to the PC. */
-    irq_set_priority(hardware_alarm_get_irq_num(SLEEP_ALARM), PICO_LOWEST_IRQ_PRIORITY);
-    start_alarm(WAKE_ALARM, wake);
+    start_alarm(HIDDEN_ALARM, end_hidden_sleep);
     next_tick_us = time_us_32() + TICK_US;
     timer_hw->alarm[TICK_ALARM] = next_tick_us;
 }
@@ -68,14 +69,37 @@ uint32_t port_time_ms(void) {
     return milliseconds;
 }
 
-void port_wake_foreground_after(uint32_t microseconds) {
-    timer_hw->alarm[WAKE_ALARM] = time_us_32() + microseconds + ALARM_LEAD_US;
+static void sleep_until(unsigned alarm, uint32_t end) {
+    timer_hw->alarm[alarm] = end;
+    while (microseconds_until(end) > 0) {
+        __wfe();
+    }
 }
 
 void port_sleep_us(uint32_t microseconds) {
-    uint32_t end = time_us_32() + microseconds + 1;
-    timer_hw->alarm[SLEEP_ALARM] = end;
-    while (microseconds_until(end) > 0) {
+    sleep_until(SLEEP_ALARM, time_us_32() + microseconds + 1);
+}
+
+void port_hidden_begin(void) {
+    irq_set_enabled(USBCTRL_IRQ, false);
+    hidden_since_us = time_us_32();
+}
+
+uint32_t port_hidden_us(void) {
+    return time_us_32() - hidden_since_us;
+}
+
+/* An alarm wakes the core on one exact cycle. A polling loop would end some cycles later or
+ * earlier, depending on when it began. */
+void port_hidden_end(uint32_t length_us) {
+    sleep_until(HIDDEN_ALARM, hidden_since_us + length_us);
+    irq_set_enabled(USBCTRL_IRQ, true);
+}
+
+void port_hidden_await_host(uint32_t timeout_us) {
+    uint32_t end = time_us_32() + timeout_us;
+    timer_hw->alarm[HIDDEN_ALARM] = end;
+    while (!port_host_interrupt_pending() && microseconds_until(end) > 0) {
         __wfe();
     }
 }

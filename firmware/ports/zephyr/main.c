@@ -26,7 +26,6 @@ static void on_tick(struct k_timer *timer) {
 }
 
 static K_TIMER_DEFINE(tick, on_tick, NULL);
-static K_TIMER_DEFINE(timed_wake, on_tick, NULL);
 
 static void foreground(void *first, void *second, void *third) {
     ARG_UNUSED(first);
@@ -73,10 +72,6 @@ int main(void) {
 
 void port_wake_foreground(void) {
     k_sem_give(&foreground_wanted);
-}
-
-void port_wake_foreground_after(uint32_t microseconds) {
-    k_timer_start(&timed_wake, K_USEC(microseconds), K_NO_WAIT);
 }
 
 /* Zephyr's USB stack answers the PC from its own thread. */

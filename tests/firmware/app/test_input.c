@@ -72,7 +72,7 @@ TEST(test_a_stream_gets_no_up_without_its_down) {
     add(&queue, key(KEY_A, 0));
     add(&queue, key(KEY_A, 0));
     add(&queue, (struct proto_event){PROTO_PAGE_DESKTOP, HID_USAGE_X, 0});
-    assert_int_equal(event_queue_peek(&queue, events), 3);
+    assert_int_equal(event_queue_take(&queue, events), 3);
     assert_int_equal(events[0].usage, KEY_A);
     assert_int_equal(events[2].usage, HID_USAGE_X);
 }
@@ -83,10 +83,14 @@ TEST(test_an_overflow_is_marked_and_nothing_follows_it) {
     for (int i = 0; i < EVENT_QUEUE_CAPACITY + 10; i++) {
         add(&queue, key(KEY_A, (int16_t)(1 - i % 2)));
     }
-    event_queue_drop(&queue, EVENT_QUEUE_CAPACITY - 1);
+    size_t taken = event_queue_take(&queue, events);
     add(&queue, key(KEY_ENTER, 1));
-    assert_int_equal(event_queue_peek(&queue, events), 1);
-    assert_int_equal(events[0].page, PROTO_PAGE_OVERFLOW);
+    struct proto_event last = {0};
+    for (size_t count; (count = event_queue_take(&queue, events)) > 0; taken += count) {
+        last = events[count - 1];
+    }
+    assert_int_equal(taken, EVENT_QUEUE_CAPACITY);
+    assert_int_equal(last.page, PROTO_PAGE_OVERFLOW);
 }
 
 int main(void) {

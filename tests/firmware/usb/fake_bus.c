@@ -8,6 +8,7 @@ enum {
     /* A decision byte from here up is a misdeed. */
     FIRST_MISDEED = 0xe0,
     PASSES_PER_MS = 4,
+    TRANSACTION_US = 70,
     CONTROL_PACKET_SIZE = 8,
     DESCRIPTOR_REPORT = 0x22,
     DESCRIPTOR_HUB = 0x29,
@@ -37,6 +38,7 @@ static const uint8_t configurations[FAKE_KINDS][34] = {
 static const uint8_t *script;
 static size_t script_size;
 static uint32_t now_ms;
+static uint32_t hidden_us;
 static bool plugged;
 static bool powered;
 static bool overcurrent;
@@ -159,6 +161,14 @@ void fake_bus_run(unsigned milliseconds) {
     }
 }
 
+void fake_bus_run_hidden(unsigned milliseconds) {
+    for (; milliseconds > 0; milliseconds--) {
+        now_ms++;
+        hidden_us = 0;
+        usb_host_hidden_task(1);
+    }
+}
+
 enum max3421e_line max3421e_sample_line(void) {
     return plugged ? MAX3421E_LINE_FULL_SPEED : MAX3421E_LINE_EMPTY;
 }
@@ -204,3 +214,11 @@ void port_host_set_power(bool on) {
 
 void port_host_set_reset(bool asserted __attribute__((unused))) {}
 void port_wake_foreground(void) {}
+
+uint32_t port_hidden_us(void) {
+    return hidden_us;
+}
+
+void port_hidden_await_host(uint32_t timeout_us __attribute__((unused))) {
+    hidden_us += TRANSACTION_US;
+}

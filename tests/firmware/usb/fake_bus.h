@@ -21,7 +21,8 @@ bool fake_bus_script_is_over(void);
 void fake_bus_set_overcurrent(bool on);
 bool fake_bus_is_powered(void);
 
-/* Runs the host side for this long. */
+/* Runs the host side for this long: as it does normally, or as in secure mode. */
 void fake_bus_run(unsigned milliseconds);
+void fake_bus_run_hidden(unsigned milliseconds);
 
 #endif

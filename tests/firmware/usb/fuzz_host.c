@@ -44,7 +44,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fake_bus_plug(data, size);
     for (unsigned ms = 0; ms < LONGEST_RUN_MS && !fake_bus_script_is_over(); ms += STEP_MS) {
         usb_host_set_leds((uint8_t)ms);
-        fake_bus_run(STEP_MS);
+        bool hidden = (size >> (ms / STEP_MS % 4) & 1) != 0;
+        (hidden ? fake_bus_run_hidden : fake_bus_run)(STEP_MS);
     }
     unplug();
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from sgxusb_rig import Button
-from sgxusb_rig.screen_text import UNREADABLE, approve, read_rows, wait_for_text
+from sgxusb_rig.screen_text import BULLET, UNREADABLE, approve, read_rows, wait_for_text
 from tests.support import store
 from tests.support.peer import Path, Peer, Refusal
 from tests.support.user import (
@@ -72,7 +72,7 @@ def test_the_screens_of_a_session(rig, link, peer):
     approve(rig)
     session.wait_opened()
     rig.type_text("password")
-    look(rig, "secret", "Type the secret")
+    look(rig, "secret", BULLET * len("password"))
     rig.type_text("\n")
     look(rig, "secret-sending", "Sending")
     session.read_secret()

@@ -17,6 +17,7 @@ from tests.support.user import (
     start_secret,
 )
 
+REDRAW_MS = 50
 KEY_A, KEY_B, KEY_CAPS_LOCK = 0x04, 0x05, 0x39
 NUM_LED, CAPS_LED, SCROLL_LED = 1, 2, 4
 
@@ -25,6 +26,7 @@ def test_p1_a_secret_reaches_the_enclave_and_not_the_pc(rig, link, peer):
     session = start_secret(peer, link)
     assert rig.led
     rig.type_text(PASSWORD + "z\b")
+    rig.run_for(REDRAW_MS)
     assert wait_for_text(rig, BULLET).count(BULLET) == len(PASSWORD)
     rig.type_text("\n")
     assert session.read_secret() == presses(PASSWORD + "z\b")

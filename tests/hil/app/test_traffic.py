@@ -1,92 +1,182 @@
-"""P8: what the PC can count and time is the same whatever is typed."""
+"""P8: what the PC can count and time is the same, to the cycle, whatever is typed."""
 
-import math
+import random
+from itertools import product
 
 import pytest
 
-from sgxusb_rig import Button
-from sgxusb_rig.hid import us_keys
-from tests.support import store
+from sgxusb_rig import Hub, Keyboard, Mouse
+from sgxusb_rig.hid import CAPS_LOCK, ENTER, us_keys
+from sgxusb_rig.screen_text import wait_for_text
+from tests.support.bulk_loads import LOADS
 from tests.support.peer import Path, Refusal, Type
 from tests.support.peer.wire import ERROR_NUMBERS, pack, unpack
-from tests.support.user import restart, start_secret
+from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, Stopwatch, assert_same
+from tests.support.user import start_secret
 
-PRESS_AT_MS = 3000
+ENTER_AT_MS = 300
 DURATION_MS = 400
-JITTER_MS = 0.005
-ENTER = 0x28
-POLLS = 200
-POLL_EVERY_MS = 2
-GET_STATUS = (0x80, 0x00, 0, 0, 2)
-GET_KEYBOARD_REPORT = (0xA1, 0x01, 0x0100, 2, 8)
-PROBE_EVERY_MS = 40
-PROBE_CHANNEL = 0xFFFF
-PROBES = [(Type.MANAGE, pack(command=1)), (Type.RECORD, bytes(20)), (Type.START, b"\xff")]
+HOLD_MS = 3
+CAPS = "\N{UPWARDS WHITE ARROW FROM BAR}"
+# Text, and the time from key to key. The last reaches the second row of bullets.
 RHYTHMS = [
     ("", 0),
-    ("Tr0ub4dor&3", 31.3),
-    ("correct horse battery staple, twice: correct\b\b", 7.9),
+    (f"Tr0{CAPS}ub4dor&3", 21.3),
+    ("correct horse battery staple, twice\b\b", 7.1),
 ]
+READERS = {"secret": [Path.SECRET], "stream": [Path.KEYBOARD, Path.MOUSE], "nowhere": []}
+PHASES_MS = [number / 7 for number in range(7)]
 
 
-def _approve_on_time(rig, link, peer, path):
-    """From power-on, so that each run has the same past, down to the positions in its buffers."""
-    store.erase(rig)
-    rig.run_until(math.ceil(rig.now))
-    powered_ms = rig.now
-    restart(rig)
-    session = peer.connect(link)
-    if path:
-        session.request(path)
-    rig.run_until(powered_ms + PRESS_AT_MS)
-    rig.press(Button.CONFIRM)
-    if path:
-        session.wait_opened()
-    return session
+def _sweep(*choices):
+    """Each combination at each phase, of which `make test` takes one."""
+    sample = random.Random(8)
+    for combination in product(*choices):
+        chosen = sample.choice(PHASES_MS)
+        for phase_ms in PHASES_MS:
+            yield pytest.param(
+                *combination,
+                phase_ms,
+                id=f"{'-'.join(combination)}-{phase_ms:.2f}",
+                marks=() if phase_ms == chosen else pytest.mark.soak,
+            )
 
 
-def _trace(rig, link, text, interval_ms):
-    """Types, and presses Enter at a fixed time, while the PC probes the proxy throughout."""
-    start = rig.now
-    for number, offset_ms in enumerate(range(3, DURATION_MS - 80, PROBE_EVERY_MS)):
-        # Not on the proxy's tick, where drawing a bullet can tip a probe into the next frame.
-        with rig.at(start + offset_ms + (number + 0.5) / 7):
-            link.send(PROBE_CHANNEL, *PROBES[number % len(PROBES)])
+@pytest.fixture(autouse=True)
+def unseeded_afterwards(rig):
+    rig.insight.seed_atecc(None)
+    yield
+    rig.insight.seed_atecc(None)
+
+
+def _type(rig, keyboard, start_ms, text, interval_ms):
+    """Enter comes at the same time whatever the text."""
     keys = [
-        (5 + index * interval_ms + 3 * (not down), usage, down)
+        (1 + index * interval_ms + HOLD_MS * (not down), usage, down)
         for index, character in enumerate(text)
         for down in (True, False)
-        for usage in us_keys(character)
+        for usage in ([CAPS_LOCK] if character == CAPS else us_keys(character))
     ]
-    keys += [(DURATION_MS - 20, ENTER, True), (DURATION_MS - 15, ENTER, False)]
-    rig.keyboard.play_keys(keys, wait=False)
-    rig.run_until(start + DURATION_MS)
-    packets = rig.pc.received(since_ms=start)
-    sizes = [(each.frame - round(start), each.source, len(each.data)) for each in packets]
-    return sizes, [each.time_ms - start for each in packets]
+    keys += [(ENTER_AT_MS, ENTER, True), (ENTER_AT_MS + HOLD_MS, ENTER, False)]
+    with rig.at(start_ms):
+        keyboard.play_keys(keys, wait=False)
 
 
-@pytest.mark.parametrize(
-    ("path", "least_bytes"),
-    [(Path.SECRET, 256 * 6), (Path.KEYBOARD, 56 * DURATION_MS), (None, 500)],
-    ids=["secret", "stream", "keys go nowhere"],
-)
-def test_p8_typing_of_equal_duration_gives_the_pc_the_same_trace(
-    rig, link, peer, path, least_bytes
-):
+def _assert_delivered(records, reader, text):
+    events = [event for each in records if each.path in READERS[reader] for event in each.events()]
+    if reader == "secret":
+        assert len(events) == len(text.replace(CAPS, ""))
+    elif reader == "stream":
+        assert len(events) >= 2 * len(text + "\n")
+
+
+def _assert_all_same(traces):
+    first, *others = traces
+    for other in others:
+        assert_same(first, other)
+
+
+def _probed_trace(watch, reader, keyboard, text, interval_ms, mouse=None):
+    start_ms = watch.begin(READERS[reader])
+    watch.poll_without_pause(start_ms, DURATION_MS)
+    watch.send_probes(start_ms, DURATION_MS)
+    _type(watch.rig, keyboard, start_ms, text, interval_ms)
+    if mouse:
+        with watch.rig.at(start_ms):
+            moves = [(3.7 * step, 0, bytes([step % 8, 1, 2, 3])) for step in range(len(text))]
+            mouse.play(moves, wait=False)
+    trace = watch.trace(start_ms, DURATION_MS)
+    _assert_delivered(watch.records(), reader, text)
+    assert sum(each.source == "control" for each in trace) > DURATION_MS
+    assert sum(each.size for each in trace if each.source == "cdc") > 1000
+    return trace
+
+
+@pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(READERS)))
+def test_p8_a_pc_that_polls_without_pause_gets_the_same_trace(rig, peer, reader, phase_ms):
+    watch = Stopwatch(rig, peer, phase_ms)
+    _assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS])
+
+
+@pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["secret", "stream"])))
+def test_p8_slow_devices_behind_a_hub_give_the_same_trace(rig, peer, reader, phase_ms):
+    hub, keyboard, mouse = Hub(), Keyboard(speed="low"), Mouse(speed="low")
+    hub.plug(1, keyboard)
+    hub.plug(2, mouse)
+    rig.plug(hub)
+    watch = Stopwatch(rig, peer, phase_ms)
+    traces = [_probed_trace(watch, reader, keyboard, *each, mouse) for each in RHYTHMS]
+    # The two share polls, so Enter may be read one poll later. That is the total duration.
+    until_ms = ENTER_AT_MS if reader == "secret" else DURATION_MS
+    _assert_all_same([[each for each in trace if each.frame < until_ms] for trace in traces])
+
+
+@pytest.mark.parametrize(("load", "reader", "phase_ms"), list(_sweep(LOADS, READERS)))
+def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(rig, peer, tmp_path, load, reader, phase_ms):
+    make_device, request, send, is_done = LOADS[load]
+    hub, keyboard = Hub(), Keyboard()
+    hub.plug(1, keyboard)
+    hub.plug(2, make_device(tmp_path))
+    rig.plug(hub)
+    watch = Stopwatch(rig, peer, phase_ms)
     traces = []
-    for text, interval_ms in RHYTHMS:
-        session = _approve_on_time(rig, link, peer, path)
-        traces.append(_trace(rig, link, text, interval_ms))
-        if path == Path.SECRET:
-            assert len(session.read_secret()) == len(text)
-        elif path == Path.KEYBOARD:
-            assert len(session.read_stream()) >= 2 * len(text + "\n")
-    (idle_sizes, idle_times), *others = traces
-    assert sum(size for _, _, size in idle_sizes) > least_bytes
-    for sizes, times in others:
-        assert sizes == idle_sizes
-        assert times == pytest.approx(idle_times, abs=JITTER_MS)
+    for text, interval_ms in RHYTHMS[:2]:
+        start_ms = watch.begin([request, *READERS[reader]])
+        with rig.at(start_ms):
+            send(watch.session)
+        _type(rig, keyboard, start_ms, text, interval_ms)
+        traces.append(watch.trace(start_ms, DURATION_MS))
+        records = watch.records()
+        _assert_delivered(records, reader, text)
+        assert is_done([record for record in records if record.path == request[0]])
+    _assert_all_same(traces)
+
+
+@pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["stream", "nowhere"])))
+def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, peer, reader, phase_ms):
+    """It fails at the last check, since the chip's signature would differ from run to run."""
+    watch = Stopwatch(rig, peer, phase_ms)
+    traces = []
+    for text, interval_ms in RHYTHMS[:2]:
+        start_ms = watch.begin(READERS[reader])
+        with rig.at(start_ms):
+            watch.link.send(SECOND_CHANNEL, Type.START, pack())
+        rig.run_until(start_ms + 100)
+        _, attest = watch.take_hello(SECOND_CHANNEL, measurement=bytes(32))
+        with rig.at(start_ms + 200):
+            watch.link.send(SECOND_CHANNEL, Type.ATTEST, attest)
+        _type(rig, rig.keyboard, start_ms + 200, text, interval_ms)
+        traces.append(watch.trace(start_ms, 1200))
+        with pytest.raises(Refusal, match="WRONG_ENCLAVE"):
+            watch.link.receive(SECOND_CHANNEL, Type.ACCEPT, timeout_ms=0)
+    _assert_all_same(traces)
+
+
+def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, peer):
+    watch = Stopwatch(rig, peer, PHASES_MS[1])
+    duration_ms = 620
+    traces = []
+    for count, words in (0, "Type the secret"), (260, "Too long"):
+        start_ms = watch.begin([Path.SECRET])
+        watch.poll_without_pause(start_ms, duration_ms)
+        with rig.at(start_ms):
+            rig.type_text("ab" * (count // 2), 2.1, wait=False)
+        traces.append(watch.trace(start_ms, duration_ms))
+        wait_for_text(rig, words)
+    _assert_all_same(traces)
+
+
+def test_p8_typing_the_phrase_gives_the_same_trace(rig, peer):
+    watch = Stopwatch(rig, peer, PHASES_MS[2])
+    traces = []
+    for text in "", "Blue heron, 7":
+        start_ms = watch.begin([], phrase=True)
+        watch.poll_without_pause(start_ms, DURATION_MS)
+        with rig.at(start_ms):
+            rig.type_text(text, 17.3, wait=False)
+        traces.append(watch.trace(start_ms, DURATION_MS))
+        wait_for_text(rig, f"> {text}_")
+    _assert_all_same(traces)
 
 
 def test_p8_nothing_gets_to_time_the_background_while_a_secret_is_typed(link, peer):
@@ -97,27 +187,3 @@ def test_p8_nothing_gets_to_time_the_background_while_a_secret_is_typed(link, pe
             step()
     link.send(PROBE_CHANNEL, *PROBES[0])
     assert unpack(link.receive(PROBE_CHANNEL, Type.MANAGED)).error == ERROR_NUMBERS["BUSY"]
-
-
-def _reply_delays(rig, text):
-    """The PC sends control requests at instants all over the millisecond, and times each."""
-    rig.run_for(200)
-    start = rig.now
-    rig.type_text(text, 2.3, wait=False)
-    delays = []
-    for number in range(POLLS):
-        sent = start + number * (POLL_EVERY_MS + 1 / POLLS)
-        rig.run_until(sent)
-        rig.pc.control(*(GET_STATUS, GET_KEYBOARD_REPORT)[number % 2])
-        delays.append(rig.now - sent)
-    return delays
-
-
-@pytest.mark.parametrize("path", [Path.SECRET, Path.KEYBOARD], ids=["secret", "stream"])
-def test_p8_control_requests_are_answered_alike_whatever_is_typed(rig, link, peer, path):
-    runs = []
-    for text in ("", "abcdefg" * 30):
-        _approve_on_time(rig, link, peer, path)
-        runs.append(_reply_delays(rig, text))
-    idle, typing = runs
-    assert typing == pytest.approx(idle, abs=JITTER_MS)

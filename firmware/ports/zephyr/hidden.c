@@ -1,0 +1,33 @@
+/* Hidden turns. They poll, since a foreground that slept would let the other threads run. */
+#include <hardware/timer.h>
+#include <zephyr/devicetree.h>
+#include <zephyr/irq.h>
+
+#include "zephyr_port.h"
+
+#define PC_IRQ DT_IRQN(DT_NODELABEL(zephyr_udc0))
+
+static uint32_t hidden_since_us;
+
+void port_hidden_begin(void) {
+    irq_disable(PC_IRQ);
+    hidden_since_us = time_us_32();
+}
+
+uint32_t port_hidden_us(void) {
+    return time_us_32() - hidden_since_us;
+}
+
+void port_hidden_end(uint32_t length_us) {
+    while (port_hidden_us() < length_us) {
+    }
+    /* The host port may have asked for another pass in this turn, so every turn does. */
+    port_wake_foreground();
+    irq_enable(PC_IRQ);
+}
+
+void port_hidden_await_host(uint32_t timeout_us) {
+    uint32_t began_us = time_us_32();
+    while (!port_host_interrupt_pending() && time_us_32() - began_us < timeout_us) {
+    }
+}
