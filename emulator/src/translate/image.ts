@@ -1,6 +1,7 @@
 /** Translates a whole firmware image, finding its code from the calls and pointers in it. */
 
-import { FLASH_BASE } from "../mcu/memory.js";
+import { FLASH_BASE, RAM_BASE } from "../mcu/memory.js";
+import { type Copy, findCopy } from "./copy.js";
 import { type CodeSource, decode } from "./decode.js";
 import { translateRegion } from "./region.js";
 import { assemble } from "./wasm.js";
@@ -20,36 +21,61 @@ export interface Translation {
   functions: number;
   /** An address, then its entry word, and so on. */
   entries: Int32Array;
+  /** The same for code in SRAM. They hold while SRAM has the bytes of `copy`. */
+  copyEntries: Int32Array;
+  copy: Copy;
 }
 
 export function entryWord(slot: number, label: number): number {
   return (slot << LABEL_BITS) | label;
 }
 
+/** Flash, or the copy in SRAM. */
+interface Area extends Copy {
+  /** The start of the last code that was found. */
+  codeEnd: number;
+  /** The end of all that the translation was made from. */
+  readEnd: number;
+}
+
+function area({ address, bytes }: Copy): Area {
+  return { address, bytes, codeEnd: address, readEnd: address };
+}
+
 class ImageTranslator implements CodeSource {
   readonly bodies: number[][] = [];
   readonly entries = new Map<number, number>();
-  private codeEnd = FLASH_BASE;
+  readonly copy: Area;
+  private readonly flash: Area;
 
   constructor(
-    private readonly image: Buffer,
+    image: Buffer,
     readonly mainline: boolean,
-  ) {}
+  ) {
+    this.flash = area({ address: FLASH_BASE, bytes: image });
+    this.copy = area(findCopy(image));
+  }
 
   halfword(address: number): number {
-    return this.image[address - FLASH_BASE] | (this.image[address - FLASH_BASE + 1] << 8);
+    const within = this.areaOf(address);
+    const offset = address - within.address;
+    within.readEnd = Math.max(within.readEnd, address + 2);
+    return within.bytes[offset] | (within.bytes[offset + 1] << 8);
   }
 
   fixedWord(address: number): number | undefined {
-    return this.isInside(address) ? this.image.readInt32LE(address - FLASH_BASE) : undefined;
+    return this.isInside(address)
+      ? this.halfword(address) | (this.halfword(address + 2) << 16)
+      : undefined;
   }
 
   /** Constants follow the code, so beyond the code found so far only a prologue counts. */
   mayBeCode(pointer: number): boolean {
-    if (pointer < this.codeEnd || !this.isInside(pointer)) {
+    const { address, bytes, codeEnd } = this.areaOf(pointer);
+    if (pointer < codeEnd || !this.isInside(pointer)) {
       return this.isInside(pointer);
     }
-    const opcode = this.halfword(pointer & ~THUMB);
+    const opcode = bytes.readUInt16LE((pointer & ~THUMB) - address);
     return (pointer & THUMB) !== 0 && (opcode >> 8 === PUSH_WITH_LR || opcode === WIDE_PUSH);
   }
 
@@ -62,14 +88,20 @@ class ImageTranslator implements CodeSource {
           this.entries.set(address, entryWord(FIRST_SLOT + this.bodies.length, label));
         }
         this.bodies.push(region.body);
-        this.codeEnd = Math.max(this.codeEnd, start);
+        const within = this.areaOf(start);
+        within.codeEnd = Math.max(within.codeEnd, start);
         starts.push(...region.exits);
       }
     }
   }
 
+  private areaOf(address: number): Area {
+    return address >= RAM_BASE ? this.copy : this.flash;
+  }
+
   private isInside(address: number): boolean {
-    return address >= FLASH_BASE && address + MARGIN <= FLASH_BASE + this.image.length;
+    const { address: start, bytes } = this.areaOf(address);
+    return address >= start && address + MARGIN <= start + bytes.length;
   }
 
   private isExcluded(address: number): boolean {
@@ -91,11 +123,18 @@ export function translateImage(image: Buffer, mainline: boolean): Translation {
       }
     }
   }
-  const { bodies, entries } = translator;
+  const { bodies, entries, copy } = translator;
+  const entriesIn = (ram: boolean): Int32Array =>
+    Int32Array.from([...entries].filter(([address]) => address >= RAM_BASE === ram).flat());
   return {
     size: image.length,
     module: assemble(bodies, FIRST_SLOT),
     functions: bodies.length,
-    entries: Int32Array.from([...entries].flat()),
+    entries: entriesIn(false),
+    copyEntries: entriesIn(true),
+    copy: {
+      address: copy.address,
+      bytes: Buffer.from(copy.bytes.subarray(0, copy.readEnd - copy.address)),
+    },
   };
 }

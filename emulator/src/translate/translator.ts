@@ -1,6 +1,6 @@
 /**
  * Runs Thumb code as WebAssembly, which the engine compiles to machine code. What the image's own
- * translation lacks, such as code in SRAM, is translated once it has run often. Translations go from
+ * translation lacks, such as code in ROM, is translated once it has run often. Translations go from
  * one to the next without coming back here.
  */
 
@@ -58,6 +58,7 @@ export class Translator implements CodeSource {
   private readonly table = new WebAssembly.Table({ element: "anyfunc", initial: FIRST_SLOT });
   private readonly imports: WebAssembly.Imports;
   private slowPath!: SlowPath;
+  private preloaded: Translation | undefined;
   private readonly flashSectors = new Set<number>();
   private readonly ramHalfwords = new Set<number>();
 
@@ -81,12 +82,12 @@ export class Translator implements CodeSource {
   }
 
   /** Must come before any other translation. */
-  preload({ module, functions, entries, size }: Translation): void {
+  preload(translation: Translation): void {
+    const { module, functions, entries, size } = translation;
+    this.preloaded = translation;
     this.table.grow(functions);
     this.instantiate(module);
-    for (let index = 0; index < entries.length; index += 2) {
-      this.memory.words[entryIndex(entries[index])] = entries[index + 1];
-    }
+    this.enter(entries);
     for (let offset = 0; offset < size; offset += 1 << SECTOR_BITS) {
       this.flashSectors.add((FLASH_BASE + offset) >>> SECTOR_BITS);
     }
@@ -103,6 +104,9 @@ export class Translator implements CodeSource {
   isTranslated(address: number): boolean {
     const { words } = this.memory;
     const index = entryIndex(address);
+    if (words[index] === 0 && this.memory.isRam(address) && this.ramHalfwords.size === 0) {
+      this.adoptCopy();
+    }
     if (
       words[index] <= this.visitsBeforeTranslation &&
       words[index]++ === this.visitsBeforeTranslation
@@ -142,6 +146,26 @@ export class Translator implements CodeSource {
       return undefined;
     }
     return this.halfword(address) | (this.halfword(address + 2) << 16);
+  }
+
+  private enter(entries: Int32Array): void {
+    for (let index = 0; index < entries.length; index += 2) {
+      this.memory.words[entryIndex(entries[index])] = entries[index + 1];
+    }
+  }
+
+  private adoptCopy(): void {
+    if (!this.preloaded) {
+      return;
+    }
+    const { copy, copyEntries } = this.preloaded;
+    const end = copy.address + copy.bytes.length;
+    if (copy.bytes.equals(this.memory.bytes.subarray(copy.address, end))) {
+      for (let address = copy.address; address < end; address += 2) {
+        this.halfword(address);
+      }
+      this.enter(copyEntries);
+    }
   }
 
   private translate(start: number): void {
