@@ -18,6 +18,9 @@ import { ALARM_COUNT, Timer } from "./timer.js";
 import { type UsbCable, UsbController } from "./usb-controller.js";
 import { type Retained, Watchdog } from "./watchdog.js";
 
+/** In a nanosecond. */
+const CYCLE_STEPS = 4096;
+
 /** The board, as the MCU meets it. */
 export interface Surroundings {
   clock: Clock;
@@ -97,7 +100,8 @@ export class Chip {
   setClocks(systemHertz: number, peripheralHertz: number): void {
     this.systemHertz = systemHertz;
     this.peripheralHertz = peripheralHertz;
-    this.processor.cycleNanos = SECOND / systemHertz;
+    // A short binary fraction adds up exactly, however the cycles are split into runs.
+    this.processor.cycleNanos = Math.round((SECOND / systemHertz) * CYCLE_STEPS) / CYCLE_STEPS;
   }
 
   attachPeripherals(layout: ChipLayout, sio: Peripheral, retained: Retained): void {

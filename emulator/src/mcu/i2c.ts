@@ -1,7 +1,7 @@
 /** The DesignWare I2C controller as a 7-bit master or receiver (RP2040 datasheet, section 4.3). */
 
 import { type Clock, SECOND, Timers } from "../clock.js";
-import { type InterruptLine, PollingLoop, Registers } from "./registers.js";
+import { type InterruptLine, Registers } from "./registers.js";
 
 export interface I2cTarget {
   /** Sees every address byte on its bus, and returns whether it acknowledges. */
@@ -66,7 +66,6 @@ export class I2c extends Registers {
   /** The direction of the transfer that holds the bus. */
   private reading: boolean | undefined;
   private readonly timers: Timers;
-  private readonly loop: PollingLoop;
 
   constructor(
     clock: Clock,
@@ -76,7 +75,6 @@ export class I2c extends Registers {
   ) {
     super();
     this.timers = new Timers(clock);
-    this.loop = new PollingLoop(clock);
   }
 
   override reset(): void {
@@ -124,13 +122,13 @@ export class I2c extends Registers {
       case INTR_STAT:
         return this.rawInterrupts() & this.stored(INTR_MASK);
       case RAW_INTR_STAT:
-        return this.polled(this.rawInterrupts());
+        return this.rawInterrupts();
       case STATUS:
-        return this.polled(this.status());
+        return this.status();
       case TXFLR:
-        return this.polled(this.commands.length);
+        return this.commands.length;
       case RXFLR:
-        return this.polled(this.received.length);
+        return this.received.length;
       case CLR_INTR:
         return this.clear(TX_ABRT | STOP_DET);
       case CLR_TX_ABRT:
@@ -147,7 +145,6 @@ export class I2c extends Registers {
   }
 
   protected override written(offset: number, bits: number): void {
-    this.loop.progress();
     const enabled = this.stored(ENABLE) & ENABLED;
     if (offset === DATA_CMD && enabled && !this.abortSource && this.commands.length < FIFO_DEPTH) {
       this.commands.push(bits);
@@ -162,16 +159,8 @@ export class I2c extends Registers {
     this.update();
   }
 
-  private polled(value: number): number {
-    if (this.shifting) {
-      this.loop.poll(Infinity);
-    }
-    return value;
-  }
-
   private takeReceived(): number {
     const byte = this.received.shift() ?? 0;
-    this.loop.progress();
     this.update();
     return byte;
   }
