@@ -7,7 +7,7 @@ target_compile_options(sgxusb PRIVATE -ffile-prefix-map=${SGXUSB_ROOT}=.)
 
 write_board_header()
 
-file(GLOB port_sources CONFIGURE_DEPENDS ${port}/*.c)
+file(GLOB port_sources CONFIGURE_DEPENDS ${port}/*.c ${port}/../pages.c)
 set_source_files_properties(${port_sources} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-Werror")
 set(device_sources device/usbd.c device/usbd_control.c class/cdc/cdc_device.c
     class/hid/hid_device.c portable/raspberrypi/rp2040/dcd_rp2040.c

@@ -4,20 +4,13 @@
 #include <string.h>
 
 #include "board.h"
-#include "port.h"
+#include "ports/pages.h"
 
 _Static_assert(BOARD_STORE_OFFSET + PORT_STORE_SIZE <= PICO_FLASH_SIZE_BYTES, "flash too small");
 _Static_assert(PORT_STORE_SECTOR_SIZE == FLASH_SECTOR_SIZE, "sector size");
-
-enum {
-    ERASED = 0xff
-};
+_Static_assert(PAGES_SIZE == FLASH_PAGE_SIZE, "page size");
 
 static const uint8_t *const store = (const uint8_t *)(XIP_BASE + BOARD_STORE_OFFSET);
-
-static bool inside(uint32_t offset, size_t size) {
-    return offset <= PORT_STORE_SIZE && size <= PORT_STORE_SIZE - offset;
-}
 
 const uint8_t *port_image(size_t *size) {
     *size = BOARD_STORE_OFFSET;
@@ -25,7 +18,7 @@ const uint8_t *port_image(size_t *size) {
 }
 
 bool port_store_read(uint32_t offset, void *data, size_t size) {
-    if (!inside(offset, size)) {
+    if (!pages_are_in_store(offset, size)) {
         return false;
     }
     memcpy(data, store + offset, size);
@@ -33,35 +26,23 @@ bool port_store_read(uint32_t offset, void *data, size_t size) {
 }
 
 bool port_store_erase(uint32_t offset) {
-    if (offset % FLASH_SECTOR_SIZE != 0 || !inside(offset, FLASH_SECTOR_SIZE)) {
+    if (offset % FLASH_SECTOR_SIZE != 0 || !pages_are_in_store(offset, FLASH_SECTOR_SIZE)) {
         return false;
     }
     port_lock();
     flash_range_erase(BOARD_STORE_OFFSET + offset, FLASH_SECTOR_SIZE);
     port_unlock();
 
-    uint8_t bits = ERASED;
+    uint8_t bits = PAGES_ERASED;
     for (size_t i = 0; i < FLASH_SECTOR_SIZE; i++) {
         bits &= store[offset + i];
     }
-    return bits == ERASED;
+    return bits == PAGES_ERASED;
 }
 
-bool port_store_program(uint32_t offset, const void *data, size_t size) {
-    if (!inside(offset, size)) {
-        return false;
-    }
-    for (size_t done = 0; done < size;) {
-        size_t start = (offset + done) % FLASH_PAGE_SIZE;
-        size_t count = MIN(size - done, FLASH_PAGE_SIZE - start);
-        uint8_t page[FLASH_PAGE_SIZE];
-        memset(page, ERASED, sizeof page);
-        memcpy(page + start, (const uint8_t *)data + done, count);
-
-        port_lock();
-        flash_range_program(BOARD_STORE_OFFSET + offset + done - start, page, sizeof page);
-        port_unlock();
-        done += count;
-    }
-    return memcmp(store + offset, data, size) == 0;
+bool pages_program(uint32_t offset, const uint8_t page[PAGES_SIZE]) {
+    port_lock();
+    flash_range_program(BOARD_STORE_OFFSET + offset, page, PAGES_SIZE);
+    port_unlock();
+    return true;
 }

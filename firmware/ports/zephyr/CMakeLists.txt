@@ -26,7 +26,7 @@ endforeach()
 
 # Zephyr has no OTP interface, and its HAL for these chips is the Pico SDK.
 file(GLOB port_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
-target_sources(app PRIVATE ${port_sources} ../pico/otp.c)
+target_sources(app PRIVATE ${port_sources} ../pages.c ../pico/otp.c)
 target_include_directories(app PRIVATE ${SGXUSB_ROOT}/firmware ${SGXUSB_ROOT}/protocol/include)
 target_compile_definitions(app PRIVATE
     SGXUSB_BOARD_NAME="${SGXUSB_BOARD}"

@@ -92,7 +92,8 @@ def test_sources_use_the_options_that_kconfig_defines(port):
 
 def test_port_defines_every_function_of_port_h(root, port):
     declared = {name for name, _ in FUNCTION.findall((root / "firmware/port.h").read_text())}
-    code = "".join(path.read_text() for path in [*port.glob("*.c"), port / "../pico/otp.c"])
+    shared = [port / "../pages.c", port / "../pico/otp.c"]
+    code = "".join(path.read_text() for path in [*port.glob("*.c"), *shared])
     assert {name for name, ending in FUNCTION.findall(code) if ending == "{"} == declared
 
 
