@@ -6,6 +6,7 @@
 
 enum {
     KEY_A = 0x04,
+    KEY_Z = 0x1d,
     KEY_ENTER = 0x28,
     KEY_ESCAPE = 0x29,
     KEY_BACKSPACE = 0x2a,

@@ -1,6 +1,5 @@
 #include "app/phrase.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "app/ask.h"
@@ -15,6 +14,7 @@ static const char shifted[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ!@#$%^&*()\0\0\0\0 _+{}
 
 static char phrase[UI_PHRASE_LENGTH + 1];
 static char typed[UI_PHRASE_LENGTH + 1];
+static size_t length;
 static uint8_t modifiers;
 static sgxusb_error store_error;
 
@@ -38,8 +38,7 @@ static char character_of(uint16_t usage) {
         return '\0';
     }
     bool shift = (modifiers & KEYS_SHIFT) != 0;
-    if (isalpha((unsigned char)plain[usage - KEY_A]) &&
-        (input_locks() & PROTO_PRESS_CAPS_LOCK) != 0) {
+    if (usage <= KEY_Z && (input_locks() & PROTO_PRESS_CAPS_LOCK) != 0) {
         shift = !shift;
     }
     return (shift ? shifted : plain)[usage - KEY_A];
@@ -50,7 +49,6 @@ static void on_event(const struct proto_event *event) {
         event->value == 0) {
         return;
     }
-    size_t length = strlen(typed);
     bool enter = event->usage == KEY_ENTER || event->usage == KEY_KEYPAD_ENTER;
     if (enter && strspn(typed, " ") < length) {
         input_release();
@@ -58,9 +56,10 @@ static void on_event(const struct proto_event *event) {
     } else if (event->usage == KEY_ESCAPE) {
         input_release();
     } else if (event->usage == KEY_BACKSPACE && length > 0) {
-        typed[length - 1] = '\0';
+        typed[--length] = '\0';
     } else if (length < UI_PHRASE_LENGTH) {
         typed[length] = character_of(event->usage);
+        length += typed[length] != '\0';
     }
 }
 
@@ -80,6 +79,7 @@ void phrase_begin_entry(void) {
         return;
     }
     memset(typed, 0, sizeof typed);
+    length = 0;
     modifiers = 0;
     input_approve();
     if (input_open() != SGXUSB_OK) {

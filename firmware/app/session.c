@@ -1,5 +1,7 @@
 #include "app/session.h"
 
+#include <string.h>
+
 #include "app/control.h"
 #include "app/link.h"
 #include "app/notice.h"
@@ -61,7 +63,13 @@ struct session *session_allocate(uint16_t channel) {
 bool session_send(struct session *session, const struct proto_record *record) {
     static uint8_t bytes[PROTO_RECORD_MAX];
     struct proto_buffer body = {bytes, sizeof bytes, 0};
-    sgxusb_error error = proto_record_seal(&session->records, record, &body);
+    struct proto_record placed = *record;
+    /* Sealing would copy it too, but with memmove(), which is several times slower here. */
+    if (placed.payload.size > 0 && placed.payload.size <= PROTO_PAYLOAD_MAX) {
+        placed.payload.data =
+            memcpy(&bytes[PROTO_RECORD_HEAD], placed.payload.data, placed.payload.size);
+    }
+    sgxusb_error error = proto_record_seal(&session->records, &placed, &body);
     if (error != SGXUSB_OK) {
         mbedtls_platform_zeroize(bytes, sizeof bytes);
     } else if (!link_send(PROTO_RECORD, session->channel, proto_written(&body))) {

@@ -19,8 +19,16 @@ static const char passing_through[] = "Keys go to the PC";
 static const char how_to_enter[] = "CONFIRM: secure mode";
 static const char how_to_leave[] = "EXIT: keys back to PC";
 
+/* The screens that show keys use little else, since all that they call must lie in RAM. */
+static size_t put_at(struct ui_grid *grid, size_t row, size_t column, const char *words) {
+    for (; column < UI_COLUMNS && *words != '\0'; column++) {
+        grid->rows[row].text[column] = *words++;
+    }
+    return column;
+}
+
 static void put(struct ui_grid *grid, size_t row, const char *words) {
-    (void)snprintf(grid->rows[row].text, sizeof grid->rows[row].text, "%.*s", UI_COLUMNS, words);
+    grid->rows[row].text[put_at(grid, row, 0, words)] = '\0';
 }
 
 static void put_wrapped(struct ui_grid *grid, size_t row, const char *words) {
@@ -67,8 +75,9 @@ void ui_screen_secure(struct ui_grid *grid, const char *notice) {
 void ui_screen_phrase_entry(struct ui_grid *grid, const char *typed) {
     frame(grid, secure_mode, "Personal phrase", "Enter:save Esc:cancel");
     put_wrapped(grid, BODY_ROW, "Type a phrase that every prompt will show. Not a password!");
-    (void)snprintf(grid->rows[FOOTER_ROW - 1].text, UI_COLUMNS + 1, "> %.*s_", UI_PHRASE_LENGTH,
-                   typed);
+    size_t column = put_at(grid, FOOTER_ROW - 1, 0, "> ");
+    column = put_at(grid, FOOTER_ROW - 1, column, typed);
+    put_at(grid, FOOTER_ROW - 1, column, "_");
 }
 
 size_t ui_prompt_pages(const struct ui_text *text) {
@@ -105,7 +114,9 @@ void ui_screen_secret_sending(struct ui_grid *grid, const char *app) {
 
 void ui_screen_secret_too_long(struct ui_grid *grid, const char *app) {
     frame(grid, app, secure_mode, "Enter or Esc: give up");
-    put_wrapped(grid, BODY_ROW, "Too long: more than 256 key presses. Nothing will be sent.");
+    put(grid, BODY_ROW, "Too long: more than");
+    put(grid, BODY_ROW + 1, "256 key presses.");
+    put(grid, BODY_ROW + 2, "Nothing will be sent.");
 }
 
 void ui_screen_stream(struct ui_grid *grid, const char *app, bool keyboard, bool mouse) {

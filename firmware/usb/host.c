@@ -10,7 +10,7 @@
 #include "usb/transfer.h"
 
 enum {
-    /* How often ports, hubs and LEDs are looked after while nothing is changing. */
+    /* How often ports and hubs are looked after while nothing is changing. */
     IDLE_UPKEEP_MS = 16,
 
     /* The parts of a hidden turn. The first is for all devices that no path has claimed. */
@@ -24,7 +24,8 @@ enum {
 
 static const struct usb_host_listener *host_listener;
 static uint32_t upkeep_ms;
-static bool upkeep_is_busy = true;
+static uint32_t upkeep_period_ms;
+static uint32_t served_ms;
 
 void usb_host_start(const struct usb_host_listener *listener) {
     const tusb_rhport_init_t init = {.role = TUSB_ROLE_HOST, .speed = TUSB_SPEED_FULL};
@@ -44,20 +45,22 @@ static bool upkeep(void) {
         }
     }
     busy |= usb_enumerate_task();
-    busy |= usb_inputs_task();
     return busy;
 }
 
-/* The idle rounds keep their phase, which would otherwise tell when a lock key was last pressed. */
+/* Keyboards are served apart, so that lighting a lock key changes nothing in the rounds. */
 static bool keep_up(void) {
     uint32_t now_ms = port_time_ms();
-    if (now_ms == upkeep_ms ||
-        (!upkeep_is_busy && now_ms / IDLE_UPKEEP_MS == upkeep_ms / IDLE_UPKEEP_MS)) {
+    if (now_ms == served_ms) {
         return false;
     }
-    upkeep_ms = now_ms;
-    upkeep_is_busy = upkeep();
-    return true;
+    served_ms = now_ms;
+    bool is_due = now_ms - upkeep_ms >= upkeep_period_ms;
+    if (is_due) {
+        upkeep_ms = now_ms;
+        upkeep_period_ms = upkeep() ? 1 : IDLE_UPKEEP_MS;
+    }
+    return usb_inputs_task() || is_due;
 }
 
 static void collect(void) {

@@ -29,4 +29,5 @@ target_link_libraries(sgxusb pico_runtime pico_time pico_unique_id hardware_exce
 pico_set_float_implementation(sgxusb compiler)
 pico_set_double_implementation(sgxusb compiler)
 
+include(${port}/in_ram.cmake)
 add_uf2(sgxusb)

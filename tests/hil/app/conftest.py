@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 
 from sgxusb_rig import Button
 from tests.support import store
+from tests.support.stopwatch import Stopwatch
 from tests.support.user import restart
 
 
@@ -18,6 +21,19 @@ def rig(request, sandbox, on_hardware):
             yield started
     else:
         yield request.getfixturevalue("renewed_rig")
+
+
+@pytest.fixture
+def stopwatch(request, peer):
+    """Makes a Stopwatch for a phase, on `rig` or on the board that is its parameter."""
+    if board := getattr(request, "param", None):
+        rig = request.getfixturevalue("make_rig")(board=board)
+        request.getfixturevalue("sandbox").provision(rig)
+    else:
+        rig = request.getfixturevalue("rig")
+    insight = rig.insight
+    yield partial(Stopwatch, rig, peer)
+    insight.seed_atecc(None)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from sgxusb_rig.screen_text import wait_for_text
 from tests.support.bulk_loads import LOADS
 from tests.support.peer import Path, Refusal, Type
 from tests.support.peer.wire import ERROR_NUMBERS, pack, unpack
-from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, Stopwatch, assert_same
+from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, assert_same
 from tests.support.user import start_secret
 
 ENTER_AT_MS = 300
@@ -40,13 +40,6 @@ def _sweep(*choices):
                 id=f"{'-'.join(combination)}-{phase_ms:.2f}",
                 marks=() if phase_ms == chosen else pytest.mark.soak,
             )
-
-
-@pytest.fixture(autouse=True)
-def unseeded_afterwards(rig):
-    rig.insight.seed_atecc(None)
-    yield
-    rig.insight.seed_atecc(None)
 
 
 def _type(rig, keyboard, start_ms, text, interval_ms):
@@ -93,18 +86,18 @@ def _probed_trace(watch, reader, keyboard, text, interval_ms, mouse=None):
 
 
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(READERS)))
-def test_p8_a_pc_that_polls_without_pause_gets_the_same_trace(rig, peer, reader, phase_ms):
-    watch = Stopwatch(rig, peer, phase_ms)
+def test_p8_a_pc_that_polls_without_pause_gets_the_same_trace(rig, stopwatch, reader, phase_ms):
+    watch = stopwatch(phase_ms)
     _assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS])
 
 
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["secret", "stream"])))
-def test_p8_slow_devices_behind_a_hub_give_the_same_trace(rig, peer, reader, phase_ms):
+def test_p8_slow_devices_behind_a_hub_give_the_same_trace(rig, stopwatch, reader, phase_ms):
     hub, keyboard, mouse = Hub(), Keyboard(speed="low"), Mouse(speed="low")
     hub.plug(1, keyboard)
     hub.plug(2, mouse)
     rig.plug(hub)
-    watch = Stopwatch(rig, peer, phase_ms)
+    watch = stopwatch(phase_ms)
     traces = [_probed_trace(watch, reader, keyboard, *each, mouse) for each in RHYTHMS]
     # The two share polls, so Enter may be read one poll later. That is the total duration.
     until_ms = ENTER_AT_MS if reader == "secret" else DURATION_MS
@@ -112,13 +105,15 @@ def test_p8_slow_devices_behind_a_hub_give_the_same_trace(rig, peer, reader, pha
 
 
 @pytest.mark.parametrize(("load", "reader", "phase_ms"), list(_sweep(LOADS, READERS)))
-def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(rig, peer, tmp_path, load, reader, phase_ms):
+def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(
+    rig, stopwatch, tmp_path, load, reader, phase_ms
+):
     make_device, request, send, is_done = LOADS[load]
     hub, keyboard = Hub(), Keyboard()
     hub.plug(1, keyboard)
     hub.plug(2, make_device(tmp_path))
     rig.plug(hub)
-    watch = Stopwatch(rig, peer, phase_ms)
+    watch = stopwatch(phase_ms)
     traces = []
     for text, interval_ms in RHYTHMS[:2]:
         start_ms = watch.begin([request, *READERS[reader]])
@@ -133,9 +128,9 @@ def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(rig, peer, tmp_path, load
 
 
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["stream", "nowhere"])))
-def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, peer, reader, phase_ms):
+def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, stopwatch, reader, phase_ms):
     """It fails at the last check, since the chip's signature would differ from run to run."""
-    watch = Stopwatch(rig, peer, phase_ms)
+    watch = stopwatch(phase_ms)
     traces = []
     for text, interval_ms in RHYTHMS[:2]:
         start_ms = watch.begin(READERS[reader])
@@ -152,8 +147,8 @@ def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, peer, reader,
     _assert_all_same(traces)
 
 
-def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, peer):
-    watch = Stopwatch(rig, peer, PHASES_MS[1])
+def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, stopwatch):
+    watch = stopwatch(PHASES_MS[1])
     duration_ms = 620
     traces = []
     for count, words in (0, "Type the secret"), (260, "Too long"):
@@ -166,8 +161,8 @@ def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, peer):
     _assert_all_same(traces)
 
 
-def test_p8_typing_the_phrase_gives_the_same_trace(rig, peer):
-    watch = Stopwatch(rig, peer, PHASES_MS[2])
+def test_p8_typing_the_phrase_gives_the_same_trace(rig, stopwatch):
+    watch = stopwatch(PHASES_MS[2])
     traces = []
     for text in "", "Blue heron, 7":
         start_ms = watch.begin([], phrase=True)
@@ -179,7 +174,21 @@ def test_p8_typing_the_phrase_gives_the_same_trace(rig, peer):
     _assert_all_same(traces)
 
 
-def test_p8_nothing_gets_to_time_the_background_while_a_secret_is_typed(link, peer):
+@pytest.mark.parametrize(
+    ("stopwatch", "reader"),
+    [
+        ("devkit_pico2", "secret"),
+        *(pytest.param("sgxusb_r1", reader, marks=pytest.mark.soak) for reader in READERS),
+    ],
+    indirect=["stopwatch"],
+)
+def test_p8_the_production_chip_gives_the_same_trace(stopwatch, reader):
+    watch = stopwatch(PHASES_MS[3])
+    rig = watch.rig
+    _assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS[:2]])
+
+
+def test_p8_no_job_runs_while_a_secret_is_typed(link, peer):
     earlier = peer.start(link)
     start_secret(peer, link)
     for step in (earlier.finish, lambda: peer.start(link)):

@@ -1,0 +1,22 @@
+# Code runs from flash through a small cache. If handling a key went through it, the next reply to
+# the PC would be slower for what had been pushed out. So all that a key can make run lies in RAM.
+# tests/hil/app/test_hidden_turn.py finds what is missing here.
+set(in_ram
+    app/buzzer app/event_queue app/input app/phrase app/secret_entry app/secret_path app/secure
+    app/secure_mode app/stream_path
+    hid/held hid/input hid/reading
+    ui/screens
+    usb/hcd usb/host usb/inputs usb/max3421e usb/root usb/toggles usb/transfer
+    pico/host_bus pico/main pico/panel pico/time
+    src/tusb common/tusb_fifo host/usbh
+    hardware_gpio/gpio hardware_irq/irq)
+list(TRANSFORM in_ram REPLACE "(.+)" "*/\\1.c.o*")
+list(APPEND in_ram *libsgxusb_protocol.a:input.c.o* *-mem*.o *mem_ops_aeabi.S.o*
+     *bit_ops_aeabi.S.o* *divider_hardware.S.o*)
+list(JOIN in_ram " " in_ram)
+
+# The SDK's script copies to RAM whatever it keeps out of flash.
+file(READ ${PICO_SDK_PATH}/src/rp2_common/pico_crt0/${board_mcu}/memmap_default.ld script)
+string(REPLACE "EXCLUDE_FILE(*libgcc.a:" "EXCLUDE_FILE(${in_ram} *libgcc.a:" script "${script}")
+file(CONFIGURE OUTPUT generated/memmap.ld CONTENT "${script}" @ONLY)
+pico_set_linker_script(sgxusb ${CMAKE_CURRENT_BINARY_DIR}/generated/memmap.ld)

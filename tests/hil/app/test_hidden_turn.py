@@ -1,0 +1,112 @@
+"""What P8 asks of the turn in which keys are handled: long enough, clear of flash, and fair."""
+
+import random
+
+import pytest
+
+from sgxusb.replay.decoder import decode
+from sgxusb.replay.recording import read_recording
+from sgxusb_rig import HidDevice, Hub, Keyboard, Mouse, Printer
+from sgxusb_rig.hid import CAPS_LOCK, WHEEL_MOUSE
+from tests.support import hid_corpus
+from tests.support.peer import Kind, Path
+from tests.support.peer.wire import pack
+from tests.support.shared_data import needs_shared_data
+from tests.support.stopwatch import assert_same
+from tests.support.user import open_paths, presses, start_secret
+
+FLASH = range(0x10000000, 0x20000000)
+NUM_LED, CAPS_LED = 1, 2
+REPORTS, REPORT_EVERY_MS = 100, 4.13
+SAMPLE = random.Random(3).sample(hid_corpus.NAMES, min(2, len(hid_corpus.NAMES)))
+
+
+def _plug_into_hub(rig, *devices):
+    hub = Hub()
+    for port, device in enumerate(devices, 1):
+        hub.plug(port, device)
+    rig.plug(hub)
+    return hub
+
+
+@pytest.mark.parametrize(
+    "stopwatch", [None, pytest.param("sgxusb_r1", marks=pytest.mark.soak)], indirect=True
+)
+@pytest.mark.parametrize("reader", ["secret", "stream", "phrase"])
+def test_p8_no_key_changes_what_runs_from_flash(stopwatch, reader):
+    """The emulator has no flash cache. On a board, this keeps keys from showing through it."""
+    watch = stopwatch(0.3)
+    rig, keyboard, mouse = watch.rig, Keyboard(), Mouse()
+    _plug_into_hub(rig, keyboard, mouse)
+    paths = {"secret": [Path.SECRET], "stream": [Path.KEYBOARD, Path.MOUSE], "phrase": []}[reader]
+    # One press more than a secret can hold.
+    text = "aB\b" * 86 if reader == "secret" else "aB 1\b" * 8
+    duration_ms = 2.1 * len(text) + 80
+    profiles = []
+    for typing in False, True:
+        start_ms = watch.begin(paths, phrase=reader == "phrase")
+        if typing:
+            with rig.at(start_ms + 1):
+                keyboard.tap(CAPS_LOCK, wait=False)
+                mouse.report(x=3, wheel=-1, buttons=1)
+            with rig.at(start_ms + 20):
+                keyboard.type_text(text, 2.1, wait=False)
+        with rig.at(start_ms):
+            rig.insight.start_profile()
+        rig.run_until(start_ms + duration_ms)
+        profiles.append(rig.insight.stop_profile())
+    idle, busy = profiles
+    differing = {at for at in idle | busy if idle.get(at) != busy.get(at)}
+    assert len(differing) > 100
+    assert [hex(at) for at in sorted(differing) if at in FLASH] == []
+
+
+@needs_shared_data
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(x, marks=() if x in SAMPLE else pytest.mark.soak) for x in hid_corpus.NAMES],
+)
+def test_p8_a_real_devices_reports_fit_the_turn(rig, stopwatch, name):
+    recording = read_recording(hid_corpus.path_of(name))
+    polled = [interface.has_input for interface in decode(recording).interfaces]
+    reports = [each for each in recording.reports if polled[each.interface]][:REPORTS]
+    schedule = [(n * REPORT_EVERY_MS, each.interface, each.data) for n, each in enumerate(reports)]
+    device = rig.plug(HidDevice([interface.descriptor for interface in recording.interfaces]))
+    watch = stopwatch(0.6)
+    traces = []
+    for played in [], schedule:
+        start_ms = watch.begin([Path.KEYBOARD, Path.MOUSE])
+        with rig.at(start_ms):
+            device.play(played, wait=False)
+        traces.append(watch.trace(start_ms, REPORTS * REPORT_EVERY_MS + 20))
+    assert len(device.deliveries()) == len(reports)
+    assert len(traces[0]) > REPORTS * REPORT_EVERY_MS
+    assert_same(*traces)
+
+
+def test_busy_mice_starve_neither_a_keyboard_nor_its_plugging_in(rig, link, peer):
+    mice = HidDevice([WHEEL_MOUSE] * 8)
+    hub = _plug_into_hub(rig, mice)
+    mice.wait_ready()
+    session = start_secret(peer, link)
+    mice.play([(0, number % 8, b"\0\1\1\0") for number in range(4000)], wait=False)
+    keyboard = Keyboard()
+    hub.plug(2, keyboard)
+    keyboard.wait_ready()
+    keyboard.type_text("quiet\n")
+    assert session.read_secret() == presses("quiet")
+    assert len(mice.deliveries()) < 4000
+
+
+def test_p8_lock_lights_stand_still_while_a_path_has_a_device(rig, link, peer):
+    keyboard, printer = Keyboard(), Printer()
+    _plug_into_hub(rig, keyboard, printer)
+    printer.wait_ready()
+    session = peer.connect(link)
+    open_paths(session, Path.KEYBOARD)
+    open_paths(session, Path.PRINTER)
+    keyboard.tap(CAPS_LOCK)
+    rig.run_for(50)
+    assert keyboard.leds == NUM_LED
+    session.send(Path.CONTROL, Kind.CLOSE, pack(error=0, path=int(Path.PRINTER)))
+    rig.wait_until(lambda: keyboard.leds == NUM_LED | CAPS_LED)
