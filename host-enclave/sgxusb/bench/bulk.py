@@ -14,7 +14,7 @@ from sgxusb.bench.stepped import Record, Session, booted
 from sgxusb.sandbox import Sandbox
 from sgxusb_protocol.errors import ProtocolError
 from sgxusb_protocol.objects import PathId
-from sgxusb_rig import Loopback, Printer
+from sgxusb_rig import Button, Loopback, Printer
 
 Load = Literal["raw_in", "raw_out", "printer"]
 LOADS: tuple[Load, ...] = ("raw_in", "raw_out", "printer")
@@ -84,10 +84,12 @@ class _Printing:
 
 @contextmanager
 def _running(
-    sandbox: Sandbox, load: Load, *others: PathId, phase_ms: float = 0
+    sandbox: Sandbox, load: Load, *others: PathId, phase_ms: float = 0, secure_mode: bool = False
 ) -> Iterator[tuple[Session, _Raw | _Printing]]:
     device = Printer() if load == "printer" else Loopback(endless=True)
     with booted(sandbox, device, phase_ms) as enclave:
+        if secure_mode:
+            enclave.rig.press(Button.CONFIRM)
         session = enclave.connect()
         endpoint = _BULK_IN if load == "raw_in" else _BULK_OUT
         flow = _Printing(session) if load == "printer" else _Raw(session, endpoint)
@@ -95,9 +97,11 @@ def _running(
         yield session, flow
 
 
-def measure_throughput(sandbox: Sandbox, load: Load, kib: int = 256) -> float:
+def measure_throughput(
+    sandbox: Sandbox, load: Load, kib: int = 256, *, secure_mode: bool = False
+) -> float:
     """KiB a second from the first request to the last acknowledgement, with no input path open."""
-    with _running(sandbox, load) as (session, flow):
+    with _running(sandbox, load, secure_mode=secure_mode) as (session, flow):
         start = session.rig.now
         while flow.moved < kib * _KIB:
             flow.take(session.receive())

@@ -8,7 +8,7 @@ from sgxusb.bench.stepped import TURNAROUND_MS, Enclave, Session, booted
 from sgxusb.sandbox import Sandbox
 from sgxusb_protocol.failure import Unavailable
 from sgxusb_protocol.objects import PathId
-from sgxusb_rig import Loopback
+from sgxusb_rig import Button, Loopback
 from sgxusb_rig.screen_text import approve, wait_for_prompt
 
 _IDLE_MS = 2000
@@ -19,6 +19,7 @@ _UF2_BLOCK, _UF2_PAYLOAD = 512, 256
 class Handshakes(NamedTuple):
     cold_ms: float
     warm_ms: float
+    secure_mode_ms: float
 
 
 class Memory(NamedTuple):
@@ -40,12 +41,20 @@ def _until_prompt(enclave: Enclave) -> tuple[Session, float]:
 
 
 def measure_handshakes(sandbox: Sandbox) -> Handshakes:
-    """The first that a proxy ever makes, and the same app's next, two seconds after it left."""
+    """The first that a proxy ever makes, the same app's next, and one more in secure mode.
+
+    Each begins two seconds after the app has left.
+    """
     with booted(sandbox) as enclave:
-        first, cold_ms = _until_prompt(enclave)
-        first.end()
-        enclave.rig.run_for(_IDLE_MS)
-        return Handshakes(cold_ms, _until_prompt(enclave)[1])
+        times = []
+        for secure_mode in False, False, True:
+            if secure_mode:
+                enclave.rig.press(Button.CONFIRM)
+            session, elapsed_ms = _until_prompt(enclave)
+            times.append(elapsed_ms)
+            session.end()
+            enclave.rig.run_for(_IDLE_MS)
+        return Handshakes(*times)
 
 
 def _addresses(image: Path) -> dict[str, int]:

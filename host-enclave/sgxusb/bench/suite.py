@@ -54,14 +54,16 @@ def _keys(sandbox: Sandbox, effort: Effort) -> Figures:
 
 
 def _handshake(sandbox: Sandbox, effort: Effort) -> Figures:
-    cold_ms, warm_ms = handshake.measure_handshakes(sandbox)
-    return {"handshake_warm_ms": warm_ms, "handshake_cold_ms": cold_ms}
+    times = handshake.measure_handshakes(sandbox)
+    return {f"handshake_{name}": ms for name, ms in times._asdict().items()}
 
 
 def _bulk(sandbox: Sandbox, effort: Effort) -> Figures:
     of_load = partial(bulk.measure_throughput, sandbox, kib=effort.kib)
     names = [f"{load}_kib_s" for load in bulk.LOADS]
     rates = dict(zip(names, _side_by_side(sandbox, of_load, bulk.LOADS), strict=True))
+    slowed = _side_by_side(sandbox, partial(of_load, secure_mode=True), bulk.LOADS)
+    rates["bulk_secure_mode_kib_s"] = min(slowed)
     return {"bulk_kib_s": min(rates["raw_in_kib_s"], rates["raw_out_kib_s"])} | rates
 
 
