@@ -17,7 +17,9 @@
 #define CFG_TUD_HID 3
 #define CFG_TUD_HID_EP_BUFSIZE 64
 
-/* Erratum RP2040-E15: bulk IN late in a frame can hang the controller. */
+/* Erratum RP2040-E15: bulk IN late in a frame can hang the controller on a Raspberry Pi 4's
+ * hub. The workaround times frames by their interrupt, which a hidden turn delays, so it has gaps
+ * in secure mode. */
 #define TUD_OPT_RP2040_USB_DEVICE_UFRAME_FIX PICO_RP2040
 
 #endif
