@@ -10,7 +10,7 @@ import pytest
 
 MODEL = Path(__file__).with_name("handshake.vp").read_text()
 QUERIES = ("password secret", "request secret", "enclave authentic", "proxy authentic")
-SESSIONS = os.environ.get("PROVE_SESSIONS", "1")
+SESSIONS = os.environ.get("PROVE_SESSIONS", "2")
 
 Attacks = Callable[[str], set[str]]
 
