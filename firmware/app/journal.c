@@ -13,6 +13,9 @@ enum {
     WRITE_ATTEMPTS = 3,
 };
 
+/* What erased cells read as, so no load would find a slot with it. */
+static const uint32_t BLANK_SEQUENCE = UINT32_MAX;
+
 static uint32_t slots_in_sector(const struct journal_format *format) {
     return PORT_STORE_SECTOR_SIZE / format->slot_size;
 }
@@ -56,7 +59,7 @@ static void find_newest(struct journal *journal, uint8_t *bytes) {
             continue;
         }
         uint32_t sequence = proto_read32(bytes);
-        if (sequence != UINT32_MAX && sequence > journal->sequence &&
+        if (sequence != BLANK_SEQUENCE && sequence > journal->sequence &&
             read_whole(format, slot, bytes)) {
             journal->sequence = sequence;
             journal->newest_slot = slot;
@@ -128,6 +131,9 @@ static bool try_write(struct journal *journal, const uint8_t *record, bool trust
     size_t checked = format->slot_size - CHECK_SIZE;
     uint8_t bytes[JOURNAL_MAX_SLOT_SIZE - CHECK_SIZE + DIGEST_SIZE];
     uint32_t slot = 0;
+    if (journal->sequence + 1 == BLANK_SEQUENCE) {
+        return false;
+    }
     proto_write32(bytes, journal->sequence + 1);
     bytes[VERSION_AT] = format->version;
     memcpy(&bytes[RECORD_AT], record, checked - RECORD_AT);

@@ -1,8 +1,7 @@
 #include "flash.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "seeded.h"
 
 enum {
     ALL_BITS = 0xff,
@@ -13,6 +12,10 @@ struct flash flash;
 void flash_blank(void) {
     memset(&flash, 0, sizeof flash);
     memset(flash.cells, ALL_BITS, sizeof flash.cells);
+}
+
+static unsigned noise_below(unsigned limit) {
+    return (unsigned)rand_r(&flash.noise_seed) % limit;
 }
 
 static bool is_cut(void) {
@@ -32,10 +35,10 @@ static bool operate(uint32_t offset, const uint8_t *target, size_t size) {
         return false;
     }
     flash.operations++;
-    size_t finished = is_cut() ? seeded_below((unsigned)size) : size;
-    bool rest_is_noisy = seeded_below(2) == 0;
+    size_t finished = is_cut() ? noise_below((unsigned)size) : size;
+    bool rest_is_noisy = noise_below(2) == 0;
     for (size_t i = 0; i < size && (i < finished || rest_is_noisy); i++) {
-        uint8_t moved = i < finished ? ALL_BITS : (uint8_t)seeded_below(ALL_BITS + 1);
+        uint8_t moved = i < finished ? ALL_BITS : (uint8_t)noise_below(ALL_BITS + 1);
         if (target == NULL) {
             flash.cells[offset + i] |= moved;
         } else {

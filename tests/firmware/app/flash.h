@@ -14,6 +14,8 @@ struct flash {
     unsigned operations;
     /* Unless 0: this operation is torn, and all later ones do nothing. */
     unsigned cut_at;
+    /* Decides how it is torn. */
+    unsigned noise_seed;
 };
 
 extern struct flash flash;

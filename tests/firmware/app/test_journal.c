@@ -47,6 +47,18 @@ TEST(test_a_cut_leaves_the_last_record_or_the_new_one) {
     assert_true(kept > 10 * SLOTS);
 }
 
+TEST(test_a_write_fails_once_the_sequence_numbers_are_used_up) {
+    struct journal journal;
+    flash_blank();
+    load_number(&journal);
+    assert_int_equal(write_number(&journal, 0), SGXUSB_OK);
+    journal.sequence = UINT32_MAX - 2;
+    assert_int_equal(write_number(&journal, 1), SGXUSB_OK);
+    assert_int_equal(load_number(&journal), 1);
+    assert_int_equal(write_number(&journal, 2), SGXUSB_E_STORE_FAILED);
+    assert_int_equal(load_number(&journal), 1);
+}
+
 TEST(test_p9_wear_is_level) {
     struct journal journal;
     flash_blank();
@@ -141,6 +153,7 @@ TEST(test_a_reset_that_is_cut_happens_whole_or_not_at_all) {
     for (unsigned cut_at = 1; was_cut; cut_at++) {
         fill_store(&volumes);
         flash.cut_at = cut_at;
+        flash.noise_seed = cut_at;
         sgxusb_error error = settings_reset();
         was_cut = flash_power_on();
         assert_int_equal(error != SGXUSB_OK, was_cut);
@@ -159,6 +172,7 @@ TEST(test_a_reset_that_is_cut_happens_whole_or_not_at_all) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_cut_leaves_the_last_record_or_the_new_one),
+        cmocka_unit_test(test_a_write_fails_once_the_sequence_numbers_are_used_up),
         cmocka_unit_test(test_p9_wear_is_level),
         cmocka_unit_test(test_p6_damage_to_the_newest_record_reads_as_on),
         cmocka_unit_test(test_p6_a_store_of_noise_reads_as_on_until_exit),
