@@ -17,3 +17,8 @@ target_link_libraries(test_app_journal PRIVATE sgxusb_mbedtls)
 
 sgxusb_fuzzer(fuzz_app_prompt_text SOURCES fuzz_prompt_text.c ${firmware}/ui/text.c
               INCLUDES ${firmware} LIBRARIES sgxusb_mbedtls RUNS 5000 MAX_LEN 1400)
+sgxusb_fuzzer(fuzz_app_settings
+              SOURCES fuzz_settings.c damage.c flash.c ${firmware}/app/journal.c
+                      ${firmware}/app/settings.c
+              INCLUDES ${firmware} LIBRARIES sgxusb_protocol
+              CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/settings-seeds RUNS 400 MAX_LEN 256)

@@ -6,3 +6,8 @@ sgxusb_fuzzer(fuzz_storage_path
                       ${firmware}/app/journal.c ${firmware}/ui/text.c ${firmware}/usb/configuration.c
               INCLUDES ${firmware} LIBRARIES sgxusb_protocol sgxusb_mbedtls
               CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/seeds RUNS 500 MAX_LEN 1024)
+sgxusb_fuzzer(fuzz_storage_volumes
+              SOURCES fuzz_volumes.c ../app/damage.c ../app/flash.c ${firmware}/app/journal.c
+                      ${firmware}/app/storage/volumes.c
+              INCLUDES ${firmware} LIBRARIES sgxusb_protocol
+              CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/volume-seeds RUNS 300 MAX_LEN 256)
