@@ -8,7 +8,7 @@ FIRMWARE_DEPS := $(addprefix deps-,pico-sdk tinyusb mbedtls lvgl cryptoauthlib z
 .PHONY: firmware firmware-all firmware-tools lint-firmware $(FIRMWARE_TARGETS)
 all: firmware
 lint: lint-firmware
-sanitized: deps-tinyusb
+sanitized: deps-tinyusb deps-cryptoauthlib
 
 firmware: firmware-$(BOARD)
 firmware-all: $(FIRMWARE_TARGETS)
