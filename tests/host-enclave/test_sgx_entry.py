@@ -36,7 +36,8 @@ def enter(root, key):
     )
     built_for = subprocess.check_output(["cmake", "-P", script], stderr=subprocess.STDOUT)
     program = key.with_name("driver")
-    sources = [enclave / "backends/sgx/entry.c", Path(__file__).with_name("sgx_entry_driver.c")]
+    driver = Path(__file__).with_name("sgx_entry_driver.c")
+    sources = [enclave / "backends/sgx/entry.c", enclave / "backends/sgx/words.c", driver]
     folders = [enclave, enclave / "include", root / "protocol/include", root / ".deps/sgx-headers"]
     options = [b"-DSIGNER=" + built_for.strip(), *(f"-I{folder}" for folder in folders)]
     subprocess.run(["cc", *options, *sources, "-o", program], check=True)

@@ -19,7 +19,7 @@ foreach(library sgxusb_mbedtls sgxusb_text)
 endforeach()
 
 set(here ${CMAKE_CURRENT_LIST_DIR})
-add_library(sgxusb_backend STATIC ${here}/entry.c ${here}/platform.c)
+add_library(sgxusb_backend STATIC ${here}/entry.c ${here}/platform.c ${here}/words.c)
 set(backend_entry sgxusb_ecall_main g_ecall_table g_dyn_entry_table mbedtls_hardware_poll)
 
 add_library(sgxusb_loader STATIC ${here}/loader.c ${untrusted_sources})

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "backends/sgx/trusted_bridge.h"
+#include "backends/sgx/words.h"
 #include "sgxusb/app.h"
 #include "trusted/backend.h"
 
 enum {
     WORDS_SIZE_MAX = 32 * 1024,
-    WORDS_MAX = 256,
 };
 
 /* From sgxusb_add_app(), so it is measured with the code. */
@@ -36,17 +36,9 @@ int sgxusb_ecall_main(const char *words, size_t words_size) {
                              SGXUSB_E_NO_ATTESTATION);
     }
     memcpy(copy, words, words_size);
-    copy[words_size - 1] = '\0';
-
-    char *argv[WORDS_MAX + 1] = {0};
-    int argc = 0;
-    for (size_t at = 0; at < words_size; at += strlen(copy + at) + 1) {
-        if (argc == WORDS_MAX) {
-            return SGXUSB_EXIT_USAGE;
-        }
-        argv[argc++] = copy + at;
-    }
-    return sgxusb_main(argc, argv);
+    char *argv[WORDS_MAX + 1];
+    int argc = words_split(copy, words_size, argv);
+    return argc > 0 ? sgxusb_main(argc, argv) : SGXUSB_EXIT_USAGE;
 }
 
 int64_t backend_call_host(const struct host_request *request) {

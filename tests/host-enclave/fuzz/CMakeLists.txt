@@ -8,6 +8,17 @@ sgxusb_fuzzer(fuzz_authmgr CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/authmgr MAX_LEN 10
 sgxusb_fuzzer(fuzz_sshagent CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/sshagent MAX_LEN 1024
               SOURCES fuzz_sshagent.c ${sshagent}/encoding.c ${sshagent}/question.c
               LIBRARIES sgxusb_trusted)
+sgxusb_fuzzer(fuzz_sshagent_requests CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/sshagent-requests
+              SOURCES fuzz_sshagent_requests.c ${sshagent}/agent.c ${sshagent}/encoding.c
+                      ${sshagent}/question.c
+              INCLUDES ${enclave}/include LIBRARIES sgxusb_mbedtls RUNS 3000 MAX_LEN 512)
+sgxusb_fuzzer(fuzz_command_line CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/command-line MAX_LEN 1024
+              SOURCES fuzz_command_line.c ${enclave}/backends/sgx/words.c
+                      ${enclave}/apps/common/arguments.c
+              INCLUDES ${enclave} ${enclave}/include)
+sgxusb_fuzzer(fuzz_address CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/address MAX_LEN 1100
+              SOURCES fuzz_address.c ${enclave}/untrusted/sockets.c
+              INCLUDES ${enclave} ${enclave}/include)
 sgxusb_fuzzer(fuzz_enclave_session RUNS 3000 MAX_LEN 2048 SOURCES fuzz_session.c session_bench.c
               LIBRARIES sgxusb_trusted CORPUS ${CMAKE_CURRENT_SOURCE_DIR}/session)
 sgxusb_fuzzer(fuzz_enclave_stored RUNS 3000 MAX_LEN 160 SOURCES fuzz_stored.c
