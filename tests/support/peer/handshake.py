@@ -95,12 +95,15 @@ class Handshake:
         }
         return pack(**fields | changes)
 
+    def transcript(self, attest, proxy_point):
+        return labelled(
+            "sgxusb transcript v1", self.hello_hash, sha256(attest).digest(), proxy_point
+        )
+
     def keys(self, attest, accept):
         """Verifies the proxy, and returns the keys to send and to receive with."""
         reply = unpack(accept)
-        transcript = labelled(
-            "sgxusb transcript v1", self.hello_hash, sha256(attest).digest(), reply.public_key
-        )
+        transcript = self.transcript(attest, reply.public_key)
         device_key = self.peer.operator.device_key(unpack(self.hello).certificate)
         r, s = int.from_bytes(reply.signature[:32]), int.from_bytes(reply.signature[32:])
         _public_key(device_key).verify(
