@@ -165,6 +165,20 @@ def test_a_rolled_back_changed_or_shortened_stick_does_not_mount(desk, notes):
     assert notes.call("mount").error == Error.VOLUME_TAMPERED
 
 
+def test_a_damaged_newest_slot_loses_one_commit_and_a_recovery_finds_it(desk, notes):
+    notes.mount(FORMAT)
+    notes.save(0, "older")
+    notes.save(0, "newest")
+    journal = bytearray(desk.rig.insight.flash(JOURNAL_AT, JOURNAL_SIZE))
+    journal[2 * JOURNAL_SLOT + 100] ^= 1
+    desk.set_journal(bytes(journal))
+    notes.remount()
+    assert (notes.info()["version"], notes.read(0)) == (2, block_of("older"))
+    notes.close()
+    notes.mount(RECOVER)
+    assert notes.read(0) == block_of("newest")
+
+
 def test_a_recovery_never_takes_a_cut_commit_whose_blocks_were_overwritten(desk, notes):
     notes.mount(FORMAT)
     notes.save(0, "committed")
