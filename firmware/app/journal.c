@@ -90,13 +90,15 @@ enum journal_state journal_load(struct journal *journal, const struct journal_fo
     find_newest(journal, bytes);
     if (journal->sequence == 0 || !read_whole(format, journal->newest_slot, bytes)) {
         bool blank = is_blank(format->offset, format->sectors * PORT_STORE_SECTOR_SIZE);
+        journal->is_damaged = !blank;
         return blank ? JOURNAL_BLANK : JOURNAL_DAMAGED;
     }
     if (bytes[VERSION_AT] > format->version) {
         return JOURNAL_NEWER;
     }
     memcpy(record, &bytes[RECORD_AT], record_size);
-    return has_torn_tail(journal, bytes) ? JOURNAL_TORN : JOURNAL_WHOLE;
+    journal->is_damaged = has_torn_tail(journal, bytes);
+    return journal->is_damaged ? JOURNAL_TORN : JOURNAL_WHOLE;
 }
 
 static bool holds_newest(const struct journal *journal, uint32_t sector) {
@@ -147,13 +149,32 @@ static bool try_write(struct journal *journal, const uint8_t *record, bool trust
     return true;
 }
 
-static sgxusb_error write_record(struct journal *journal, const uint8_t *record, bool trust_blank) {
+static sgxusb_error retry_write(struct journal *journal, const uint8_t *record, bool trust_blank) {
     for (int attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
         if (try_write(journal, record, trust_blank)) {
             return SGXUSB_OK;
         }
     }
     return SGXUSB_E_STORE_FAILED;
+}
+
+/* Damage reads as secure mode, so its sector is erased only once a whole record lies past it. */
+static sgxusb_error write_record(struct journal *journal, const uint8_t *record, bool trust_blank) {
+    const struct journal_format *format = journal->format;
+    uint32_t slot = journal->next_slot;
+    uint32_t offset = slot_offset(format, slot);
+    bool passes_damage = journal->is_damaged && slot % slots_in_sector(format) == 0 &&
+                         !is_blank(offset, PORT_STORE_SECTOR_SIZE);
+    if (passes_damage) {
+        journal->next_slot = slot_after(format, slot + slots_in_sector(format) - 1);
+    }
+    sgxusb_error error = retry_write(journal, record, trust_blank);
+    if (error != SGXUSB_OK) {
+        journal->next_slot = passes_damage ? slot : journal->next_slot;
+        return error;
+    }
+    journal->is_damaged = false;
+    return passes_damage ? journal_erase_area(offset, 1) : SGXUSB_OK;
 }
 
 /* It erases a sector even if that reads blank, since a cut erase can leave weak cells. */

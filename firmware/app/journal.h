@@ -23,7 +23,7 @@ enum {
 
 struct journal_format {
     uint32_t offset;
-    /* At least two. */
+    /* At least three. */
     uint32_t sectors;
     /* A power of two that no later version may change. A record is JOURNAL_OVERHEAD shorter. */
     uint32_t slot_size;
@@ -35,6 +35,7 @@ struct journal {
     uint32_t sequence;
     uint32_t newest_slot;
     uint32_t next_slot;
+    bool is_damaged;
 };
 
 enum journal_state {

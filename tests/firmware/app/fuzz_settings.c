@@ -58,14 +58,6 @@ static enum journal_state inspect(struct journal *journal) {
     return journal_load(journal, &format, record);
 }
 
-/* A write that opens a sector erases it first, and a cut can then leave no sign of the damage. */
-static bool would_erase_damage(void) {
-    struct journal journal;
-    enum journal_state state = inspect(&journal);
-    return (state == JOURNAL_TORN || state == JOURNAL_DAMAGED) &&
-           journal.next_slot % SECTOR_SLOTS == 0;
-}
-
 static void store_mode(bool on) {
     held.secure_mode = on;
     promised_on = promised_on && on;
@@ -114,7 +106,6 @@ static void write_many(void) {
 static void step(void) {
     if (choose() % 4 == 3) {
         damage_by_cut(held.resetting || rarely() ? MOST_RESET_OPERATIONS : 2);
-        promised_on = promised_on && !would_erase_damage();
         is_damaged = true;
     }
     /* The firmware sees a reset through before all else. */

@@ -96,6 +96,27 @@ TEST(test_p6_a_store_of_noise_reads_as_on_until_exit) {
     assert_false(settings_load().secure_mode);
 }
 
+TEST(test_p6_a_cut_write_never_erases_the_damage_that_reads_as_on) {
+    bool was_cut = true;
+    for (unsigned cut_at = 1; was_cut; cut_at++) {
+        flash_blank();
+        settings_load();
+        for (int slot = 0; slot < PORT_STORE_SECTOR_SIZE / SETTINGS_SLOT_SIZE; slot++) {
+            assert_int_equal(settings_store_secure_mode(false), SGXUSB_OK);
+        }
+        flash.cells[JOURNAL_SETTINGS_OFFSET + PORT_STORE_SECTOR_SIZE] = 0;
+        flash_power_on();
+        assert_true(settings_load().secure_mode);
+
+        flash.cut_at = cut_at;
+        sgxusb_error error = settings_store_phrase(phrase);
+        was_cut = flash_power_on();
+        assert_int_equal(error != SGXUSB_OK, was_cut);
+        assert_true(settings_load().secure_mode);
+    }
+    assert_int_equal(flash.cells[JOURNAL_SETTINGS_OFFSET + PORT_STORE_SECTOR_SIZE], 0xff);
+}
+
 TEST(test_p9_floors_that_stand_still_are_not_written) {
     const struct proto_floors floors = {1, {2, 3, UINT32_MAX}};
     flash_blank();
@@ -176,6 +197,7 @@ int main(void) {
         cmocka_unit_test(test_p9_wear_is_level),
         cmocka_unit_test(test_p6_damage_to_the_newest_record_reads_as_on),
         cmocka_unit_test(test_p6_a_store_of_noise_reads_as_on_until_exit),
+        cmocka_unit_test(test_p6_a_cut_write_never_erases_the_damage_that_reads_as_on),
         cmocka_unit_test(test_p9_floors_that_stand_still_are_not_written),
         cmocka_unit_test(test_p9_cutting_a_floor_write_again_and_again_wears_nothing),
         cmocka_unit_test(test_a_reset_that_is_cut_happens_whole_or_not_at_all),
