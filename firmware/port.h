@@ -53,10 +53,11 @@ void port_wipe_stack(void);
 /* The name of the board's folder in boards/. */
 const char *port_board_name(void);
 
-/* ---- Hidden turns: foreground only, and they do not nest ----
+/* ---- Hidden turns: foreground only; one inside another counts for nothing ----
  *
  * In a hidden turn neither the PC nor the background is served. It lasts a set time, so neither can
- * tell afterwards how much work was done in it. */
+ * tell afterwards how much work was done in it. port_time_ms() stands still meanwhile, or a key
+ * could decide on which side of a tick a time-out is checked. */
 
 void port_hidden_begin(void);
 

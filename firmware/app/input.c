@@ -90,7 +90,7 @@ void input_update(void) {
     }
     /* A path's control transfers would wait behind the one that lights a lock key. */
     if (!secure_is_blocking() || !usb_host_is_shared()) {
-        usb_host_set_leds(stage == READING ? reader_leds() : pc_leds);
+        usb_host_set_leds(stage == APPROVED || stage == READING ? reader_leds() : pc_leds);
     }
 }
 
@@ -113,6 +113,7 @@ void input_approve(void) {
         stage = APPROVED;
     }
     locks = PROTO_PRESS_NUM_LOCK;
+    usb_host_set_leds(reader_leds());
     secure_enter();
 }
 

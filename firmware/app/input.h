@@ -9,7 +9,7 @@
 #include "ui/text.h"
 
 struct input_reader {
-    /* Its screen shows the keys. The background then redraws it all the time, and does no job. */
+    /* Its screen shows the keys. The background redraws it all the time, and the PC's jobs wait. */
     bool is_private;
     /* Only these two and `draw`, which run in hidden turns, may take a time that depends on keys.
      * `digest` follows each turn's events, and may be NULL. */

@@ -105,7 +105,7 @@ static sgxusb_error open_path(struct path *path) {
     return error;
 }
 
-/* In secure mode this runs exactly once a millisecond. */
+/* In secure mode this runs at most once a millisecond. */
 static void tick(struct path *path) {
     enum source carrier = stream.admits[KEYBOARD] ? KEYBOARD : MOUSE;
     if (source_of_path(path) != carrier || !stream.admits[carrier] || !stream.has_payload ||

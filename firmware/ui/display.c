@@ -71,7 +71,7 @@ static void draw_changed_rows(const struct ui_grid *grid) {
     }
     shown = *grid;
     lv_refr_now(display);
-    shown_is_on_panel = panel_works;
+    shown_is_on_panel = true;
 }
 
 /* LVGL's time depends on the glyphs, and so does which rows the next screen shares with this. */
@@ -96,6 +96,7 @@ static bool show(const struct ui_grid *grid, void (*draw)(const struct ui_grid *
         return false;
     }
     panel_works = true;
+    shown_is_on_panel = shown_is_on_panel && !afresh;
     draw(grid);
     if (afresh) {
         panel_works = panel_works && oled_light();

@@ -14,6 +14,9 @@ enum {
     QUICK_RETRIES = 3,
     /* The chip finishes any transaction within two frames. */
     TRANSACTION_TIMEOUT_MS = 5,
+    /* A full packet on the wire, with its token and handshake. */
+    FULL_SPEED_US = 60,
+    LOW_SPEED_US = 130,
 };
 
 struct pipe {
@@ -51,14 +54,12 @@ static struct pipe *find(uint8_t address, uint8_t endpoint) {
     return NULL;
 }
 
-/* Keys reorder the queue, so this always walks all of it. */
 static struct pipe **link_to(const struct pipe *pipe) {
-    struct pipe **found = NULL;
     struct pipe **link = &queue;
-    for (; *link; link = &(*link)->next) {
-        found = *link == pipe ? link : found;
+    while (*link && *link != pipe) {
+        link = &(*link)->next;
     }
-    return found ? found : link;
+    return link;
 }
 
 static void dequeue(struct pipe *pipe) {
@@ -122,21 +123,28 @@ void usb_hcd_launch(void) {
     }
 }
 
-uint32_t usb_hcd_launch_among(uint16_t addresses, uint32_t longest_us) {
+static struct pipe *next_among(uint16_t addresses) {
     uint32_t now = port_time_ms();
     struct pipe *pipe = transaction.busy ? NULL : queue;
     while (pipe && !((addresses >> pipe->target.address & 1) && is_due(pipe, now))) {
         pipe = pipe->next;
     }
+    return pipe;
+}
+
+uint32_t usb_hcd_next_wire_us(uint16_t addresses) {
+    const struct pipe *pipe = next_among(addresses);
     if (!pipe) {
         return 0;
     }
-    uint32_t wire_us = pipe->target.low_speed ? USB_HCD_LOW_SPEED_US : USB_HCD_FULL_SPEED_US;
-    if (wire_us > longest_us) {
-        return 0;
+    return pipe->target.low_speed ? LOW_SPEED_US : FULL_SPEED_US;
+}
+
+void usb_hcd_launch_among(uint16_t addresses) {
+    struct pipe *pipe = next_among(addresses);
+    if (pipe) {
+        launch(pipe, port_time_ms());
     }
-    launch(pipe, now);
-    return wire_us;
 }
 
 static void finish(struct pipe *pipe, xfer_result_t result) {

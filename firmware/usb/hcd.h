@@ -8,10 +8,7 @@
 #include "usb/configuration.h"
 
 enum {
-    USB_HCD_PORT = 1,
-    /* A full packet on the wire, with its token and handshake. */
-    USB_HCD_FULL_SPEED_US = 60,
-    USB_HCD_LOW_SPEED_US = 130,
+    USB_HCD_PORT = 1
 };
 
 /* Takes the result of the transaction under way, and finishes at most one transfer. */
@@ -20,9 +17,11 @@ void usb_hcd_collect(void);
 /* Starts the next transaction that is due, if the bus is free. */
 void usb_hcd_launch(void);
 
-/* The same for the devices whose bits are set, with their endpoints in strict rotation. Returns how
- * long it may take on the wire. 0 if none was due, or the next could take over `longest_us`. */
-uint32_t usb_hcd_launch_among(uint16_t addresses, uint32_t longest_us);
+/* The same for the devices whose bits are set, with their endpoints in strict rotation. */
+void usb_hcd_launch_among(uint16_t addresses);
+
+/* The longest that that transaction would take on the wire, or 0 if there is none. */
+uint32_t usb_hcd_next_wire_us(uint16_t addresses);
 
 bool usb_hcd_busy(void);
 

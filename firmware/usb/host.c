@@ -14,10 +14,12 @@ enum {
     IDLE_UPKEEP_MS = 16,
 
     /* The parts of a hidden turn. The first is for all devices that no path has claimed. */
-    INPUT_SHARE_US = 450,
+    INPUT_SHARE_US = 480,
     /* Between a transaction's end and the next one's start: the SPI bus, and decoding a report. */
     BULK_HANDLING_US = 45,
-    REPORT_HANDLING_US = 170,
+    REPORT_HANDLING_US = 160,
+    /* After this many turns in a row had no time left, the keyboard matters more than the turn. */
+    MOST_MISSED_TURNS = 8,
     /* A chip that has not answered by then is left to the time-out of usb_hcd_collect(). */
     PATIENCE_US = 500,
 };
@@ -26,6 +28,7 @@ static const struct usb_host_listener *host_listener;
 static uint32_t upkeep_ms;
 static uint32_t upkeep_period_ms;
 static uint32_t served_ms;
+static unsigned missed_turns;
 
 void usb_host_start(const struct usb_host_listener *listener) {
     const tusb_rhport_init_t init = {.role = TUSB_ROLE_HOST, .speed = TUSB_SPEED_FULL};
@@ -84,36 +87,43 @@ void usb_host_task(void) {
     }
 }
 
-/* As usb_hcd_launch_among(), to the transaction's end. */
-static uint32_t transact(uint16_t addresses, uint32_t longest_us) {
-    uint32_t wire_us = usb_root_running() ? usb_hcd_launch_among(addresses, longest_us) : 0;
-    if (wire_us > 0) {
-        port_hidden_await_host(PATIENCE_US);
-        usb_hcd_collect();
-    }
-    return wire_us;
+static uint32_t next_wire_us(uint16_t addresses) {
+    return usb_root_running() ? usb_hcd_next_wire_us(addresses) : 0;
 }
 
-/* A transaction that would cross the start of a frame waits for it, and so takes twice as long. */
-static uint32_t longest_that_fits(uint32_t length_us) {
-    uint32_t used_us = port_hidden_us() + REPORT_HANDLING_US;
-    return used_us < length_us ? (length_us - used_us) / 2 : 0;
+static void transact(uint16_t addresses) {
+    usb_hcd_launch_among(addresses);
+    port_hidden_await_host(PATIENCE_US);
+    usb_hcd_collect();
+}
+
+/* Returns the time that they add to the turn. */
+static uint32_t serve_by_count(uint16_t addresses, unsigned count) {
+    uint32_t share_us = 0;
+    for (uint32_t wire_us; count > 0 && (wire_us = next_wire_us(addresses)) > 0; count--) {
+        transact(addresses);
+        share_us += wire_us + BULK_HANDLING_US;
+    }
+    return share_us;
+}
+
+static void serve_until(uint16_t addresses, uint32_t length_us) {
+    for (uint32_t wire_us; (wire_us = next_wire_us(addresses)) > 0; missed_turns = 0) {
+        /* One that would cross the start of a frame waits for it, and so takes twice as long. */
+        bool fits = port_hidden_us() + 2 * wire_us + REPORT_HANDLING_US <= length_us;
+        if (!fits && missed_turns++ < MOST_MISSED_TURNS) {
+            return;
+        }
+        transact(addresses);
+    }
 }
 
 uint32_t usb_host_hidden_task(unsigned claimed_transactions) {
     collect();
     keep_up();
     uint16_t claimed = usb_tree_claimed();
-    uint32_t length_us = INPUT_SHARE_US;
-    for (unsigned count = 0; count < claimed_transactions; count++) {
-        uint32_t wire_us = transact(claimed, UINT32_MAX);
-        length_us += wire_us > 0 ? wire_us + BULK_HANDLING_US : 0;
-    }
-    /* The first goes however late it is, so that nothing can starve the keyboard. */
-    uint32_t longest_us = UINT32_MAX;
-    while (transact((uint16_t)~claimed, longest_us) > 0) {
-        longest_us = longest_that_fits(length_us);
-    }
+    uint32_t length_us = INPUT_SHARE_US + serve_by_count(claimed, claimed_transactions);
+    serve_until((uint16_t)~claimed, length_us);
     return length_us;
 }
 

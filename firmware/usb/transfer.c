@@ -21,22 +21,12 @@ static bool is_open(uint8_t address) {
     return open_addresses >> address & 1;
 }
 
-/* Keys reorder the list, so searches that may run outside a hidden turn walk all of it. */
 static struct usb_transfer **link_to(const struct usb_transfer *transfer) {
-    struct usb_transfer **found = NULL;
     struct usb_transfer **link = &pending;
-    for (; *link; link = &(*link)->next) {
-        found = *link == transfer ? link : found;
+    while (*link != transfer) {
+        link = &(*link)->next;
     }
-    return found ? found : link;
-}
-
-static struct usb_transfer *newest_for(uint8_t address) {
-    struct usb_transfer *found = NULL;
-    for (struct usb_transfer *transfer = pending; transfer; transfer = transfer->next) {
-        found = transfer->address == address ? transfer : found;
-    }
-    return found;
+    return link;
 }
 
 static void add(struct usb_transfer *transfer, uint8_t address, uint8_t endpoint) {
@@ -189,8 +179,14 @@ void usb_cancel(struct usb_transfer *transfer) {
 
 /* A callback may change the list, so each search starts at its head. */
 static void stop_all(uint8_t address, enum usb_status status) {
-    for (struct usb_transfer *transfer; (transfer = newest_for(address)) != NULL;) {
-        stop(transfer, status);
+    struct usb_transfer *transfer = pending;
+    while (transfer) {
+        if (transfer->address == address) {
+            stop(transfer, status);
+            transfer = pending;
+        } else {
+            transfer = transfer->next;
+        }
     }
 }
 

@@ -8,6 +8,7 @@ enum {
     MAX_FAILURES = 4,
     /* A device that has worked this long starts with a clean record. */
     FORGIVE_AFTER_MS = 5000,
+    HIDDEN_CANCEL_US = 200,
 };
 
 struct usb_port usb_root_port;
@@ -146,7 +147,10 @@ bool usb_device_claim(const struct usb_device *device, void (*detached)(void *co
 void usb_device_release(const struct usb_device *device, bool reset) {
     struct usb_node *node = usb_node_at(device->address);
     if (node->claimed) {
+        /* Its time depends on the order of all transfers, which keys change. */
+        port_hidden_begin();
         usb_address_cancel(device->address);
+        port_hidden_end(HIDDEN_CANCEL_US);
         node->claimed = false;
         node->reset_wanted = reset;
         any_reset_wanted |= reset;

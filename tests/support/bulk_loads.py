@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from sgxusb_rig import Loopback, Printer, Stick
@@ -16,6 +17,7 @@ _SUBMIT, _OUT, _RAW_DONE = 1, 2, 5
 _READ, _WRITE, _STORAGE_DONE = 2, 3, 7
 _LONG_SLOTS = (2, 3)
 _GET_DEVICE_DESCRIPTOR = bytes.fromhex("8006 0100 0000")
+_STORE_IN_LOOPBACK = bytes.fromhex("4001 0000 0000")
 _FORMAT_FOR_ONE_COMMIT = bytes.fromhex("01 00000001") + b"volume"
 
 
@@ -48,9 +50,9 @@ def _read_raw(session):
         _submit(session, slot, BULK_IN, _BLOCK)
 
 
-def _write_raw(session):
+def _write_raw(session, endpoint=BULK_OUT, setup=bytes(6)):
     for slot in _LONG_SLOTS:
-        _submit(session, slot, BULK_OUT, _BLOCK)
+        _submit(session, slot, endpoint, _BLOCK, setup)
         for piece in _PIECES:
             session.send(Path.RAW_USB, _OUT, bytes([slot]) + piece)
 
@@ -83,6 +85,12 @@ LOADS = {
     ),
     "raw in": Load(_loopback, (Path.RAW_USB, bytes(4)), _read_raw, _has_moved_both),
     "raw out": Load(_loopback, (Path.RAW_USB, bytes(4)), _write_raw, _has_moved_both),
+    "raw control": Load(
+        _loopback,
+        (Path.RAW_USB, bytes(4)),
+        partial(_write_raw, endpoint=0, setup=_STORE_IN_LOOPBACK),
+        _has_moved_both,
+    ),
     "storage": Load(
         lambda folder: Stick(folder / "stick"),
         (Path.STORAGE, _FORMAT_FOR_ONE_COMMIT),

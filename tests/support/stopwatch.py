@@ -50,9 +50,9 @@ class Stopwatch:
         self._phase_ms = phase_ms
         self._handshakes = {}
         self._origin_ms = 0
-        self.link = self.session = None
+        self.link = self.session = self.pressed_ms = None
 
-    def begin(self, paths, *, phrase=False):
+    def begin(self, paths, *, phrase=False, before_press=lambda pressed_ms: None):
         """Returns the first moment of the run: in secure mode, with `paths` open."""
         rig = self.rig
         rig.power_off()
@@ -66,7 +66,7 @@ class Stopwatch:
         self.link.send(SESSION_CHANNEL, Type.START, pack())
         handshake, attest = self.take_hello(SESSION_CHANNEL)
         self.session = handshake.finish(attest)
-        start_ms = self._approve(paths, PHRASE_HOLD_MS if phrase else 0) + _SETTLE_MS
+        start_ms = self._approve(paths, PHRASE_HOLD_MS if phrase else 0, before_press) + _SETTLE_MS
         rig.run_until(start_ms - 1)
         return start_ms
 
@@ -84,7 +84,7 @@ class Stopwatch:
         handshake.link = self.link
         return handshake, attest
 
-    def _approve(self, paths, longer_ms):
+    def _approve(self, paths, longer_ms, before_press):
         """Presses CONFIRM at fixed times, through any pages, until the LED is lit."""
         rig = self.rig
         if paths:
@@ -93,6 +93,8 @@ class Stopwatch:
         while True:
             assert rig.now < press_ms < self._origin_ms + _PATIENCE_MS
             rig.run_until(press_ms - 1)
+            self.pressed_ms = press_ms
+            before_press(press_ms)
             with rig.at(press_ms):
                 rig.hold(Button.CONFIRM)
             released_ms = press_ms + longer_ms + 80

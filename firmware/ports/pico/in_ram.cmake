@@ -11,7 +11,7 @@ set(in_ram
     src/tusb common/tusb_fifo host/usbh
     hardware_gpio/gpio hardware_irq/irq)
 list(TRANSFORM in_ram REPLACE "(.+)" "*/\\1.c.o*")
-list(APPEND in_ram *libsgxusb_protocol.a:input.c.o* *-mem*.o *mem_ops_aeabi.S.o*
+list(APPEND in_ram *libsgxusb_protocol.a:input.c.o* *lib?.a:*-mem*.o *lib?_nano.a:*-mem*.o *mem_ops_aeabi.S.o*
      *bit_ops_aeabi.S.o* *divider_hardware.S.o*)
 list(JOIN in_ram " " in_ram)
 

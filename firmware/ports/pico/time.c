@@ -17,13 +17,14 @@ enum {
 
 static volatile uint32_t milliseconds;
 static uint32_t next_tick_us;
+static unsigned hidden_depth;
 static uint32_t hidden_since_us;
 
 static int32_t microseconds_until(uint32_t time) {
     return (int32_t)(time - time_us_32());
 }
 
-/* Catches up after flash writes, during which interrupts are off. */
+/* Catches up after flash writes and hidden turns, during which it is off. */
 static void tick(void) {
     timer_hw->intr = 1u << TICK_ALARM;
     do {
@@ -80,9 +81,16 @@ void port_sleep_us(uint32_t microseconds) {
     sleep_until(SLEEP_ALARM, time_us_32() + microseconds + 1);
 }
 
+static void allow_pc_and_tick(bool allowed) {
+    irq_set_enabled(USBCTRL_IRQ, allowed);
+    irq_set_enabled(hardware_alarm_get_irq_num(TICK_ALARM), allowed);
+}
+
 void port_hidden_begin(void) {
-    irq_set_enabled(USBCTRL_IRQ, false);
-    hidden_since_us = time_us_32();
+    if (hidden_depth++ == 0) {
+        allow_pc_and_tick(false);
+        hidden_since_us = time_us_32();
+    }
 }
 
 uint32_t port_hidden_us(void) {
@@ -92,8 +100,10 @@ uint32_t port_hidden_us(void) {
 /* An alarm wakes the core on one exact cycle. A polling loop would end some cycles later or
  * earlier, depending on when it began. */
 void port_hidden_end(uint32_t length_us) {
-    sleep_until(HIDDEN_ALARM, hidden_since_us + length_us);
-    irq_set_enabled(USBCTRL_IRQ, true);
+    if (--hidden_depth == 0) {
+        sleep_until(HIDDEN_ALARM, hidden_since_us + length_us);
+        allow_pc_and_tick(true);
+    }
 }
 
 void port_hidden_await_host(uint32_t timeout_us) {

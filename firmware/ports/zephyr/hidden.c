@@ -2,16 +2,27 @@
 #include <hardware/timer.h>
 #include <zephyr/devicetree.h>
 #include <zephyr/irq.h>
+#include <zephyr/kernel.h>
 
 #include "zephyr_port.h"
 
 #define PC_IRQ DT_IRQN(DT_NODELABEL(zephyr_udc0))
 
+static unsigned depth;
+static uint32_t hidden_since_ms;
 static uint32_t hidden_since_us;
 
+uint32_t port_time_ms(void) {
+    return depth > 0 ? hidden_since_ms : (uint32_t)(port_time_us() / USEC_PER_MSEC);
+}
+
 void port_hidden_begin(void) {
-    irq_disable(PC_IRQ);
-    hidden_since_us = time_us_32();
+    if (depth == 0) {
+        irq_disable(PC_IRQ);
+        hidden_since_ms = port_time_ms();
+        hidden_since_us = time_us_32();
+    }
+    depth++;
 }
 
 uint32_t port_hidden_us(void) {
@@ -19,6 +30,9 @@ uint32_t port_hidden_us(void) {
 }
 
 void port_hidden_end(uint32_t length_us) {
+    if (--depth > 0) {
+        return;
+    }
     while (port_hidden_us() < length_us) {
     }
     /* The host port may have asked for another pass in this turn, so every turn does. */

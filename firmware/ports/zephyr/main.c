@@ -90,10 +90,6 @@ uint64_t port_time_us(void) {
     return time_us_64();
 }
 
-uint32_t port_time_ms(void) {
-    return (uint32_t)(port_time_us() / USEC_PER_MSEC);
-}
-
 void port_sleep_us(uint32_t microseconds) {
     k_sleep(K_USEC(microseconds));
 }

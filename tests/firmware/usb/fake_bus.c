@@ -215,6 +215,9 @@ void port_host_set_power(bool on) {
 void port_host_set_reset(bool asserted __attribute__((unused))) {}
 void port_wake_foreground(void) {}
 
+void port_hidden_begin(void) {}
+void port_hidden_end(uint32_t length_us __attribute__((unused))) {}
+
 uint32_t port_hidden_us(void) {
     return hidden_us;
 }

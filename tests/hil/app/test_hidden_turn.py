@@ -6,18 +6,21 @@ import pytest
 
 from sgxusb.replay.decoder import decode
 from sgxusb.replay.recording import read_recording
-from sgxusb_rig import HidDevice, Hub, Keyboard, Mouse, Printer
+from sgxusb_rig import HidDevice, Hub, Keyboard, Loopback, Mouse, Printer
 from sgxusb_rig.hid import CAPS_LOCK, WHEEL_MOUSE
 from tests.support import hid_corpus
+from tests.support.bulk_loads import LOADS
 from tests.support.peer import Kind, Path
-from tests.support.peer.wire import pack
+from tests.support.peer.wire import frames, pack
 from tests.support.shared_data import needs_shared_data
-from tests.support.stopwatch import assert_same
+from tests.support.stopwatch import PROBE_CHANNEL, PROBES, assert_same
 from tests.support.user import open_paths, presses, start_secret
 
 FLASH = range(0x10000000, 0x20000000)
+WATCHDOG_S = 8
 NUM_LED, CAPS_LED = 1, 2
-REPORTS, REPORT_EVERY_MS = 100, 4.13
+# A long report takes eight polls at low speed.
+REPORTS, REPORT_EVERY_MS = 100, 9.13
 SAMPLE = random.Random(3).sample(hid_corpus.NAMES, min(2, len(hid_corpus.NAMES)))
 
 
@@ -66,12 +69,14 @@ def test_p8_no_key_changes_what_runs_from_flash(stopwatch, reader):
     "name",
     [pytest.param(x, marks=() if x in SAMPLE else pytest.mark.soak) for x in hid_corpus.NAMES],
 )
-def test_p8_a_real_devices_reports_fit_the_turn(rig, stopwatch, name):
+@pytest.mark.parametrize("speed", ["low", pytest.param("full", marks=pytest.mark.soak)])
+def test_p8_a_real_devices_reports_fit_the_turn(rig, stopwatch, name, speed):
     recording = read_recording(hid_corpus.path_of(name))
     polled = [interface.has_input for interface in decode(recording).interfaces]
     reports = [each for each in recording.reports if polled[each.interface]][:REPORTS]
     schedule = [(n * REPORT_EVERY_MS, each.interface, each.data) for n, each in enumerate(reports)]
-    device = rig.plug(HidDevice([interface.descriptor for interface in recording.interfaces]))
+    descriptors = [interface.descriptor for interface in recording.interfaces]
+    device = rig.plug(HidDevice(descriptors, speed=speed))
     watch = stopwatch(0.6)
     traces = []
     for played in [], schedule:
@@ -103,10 +108,29 @@ def test_p8_lock_lights_stand_still_while_a_path_has_a_device(rig, link, peer):
     _plug_into_hub(rig, keyboard, printer)
     printer.wait_ready()
     session = peer.connect(link)
-    open_paths(session, Path.KEYBOARD)
-    open_paths(session, Path.PRINTER)
+    keyboard.wait_ready()
+    rig.pc.set_leds(CAPS_LED)
+    open_paths(session, Path.PRINTER, Path.KEYBOARD)
     keyboard.tap(CAPS_LOCK)
     rig.run_for(50)
     assert keyboard.leds == NUM_LED
     session.send(Path.CONTROL, Kind.CLOSE, pack(error=0, path=int(Path.PRINTER)))
     rig.wait_until(lambda: keyboard.leds == NUM_LED | CAPS_LED)
+
+
+def test_a_flood_beside_the_longest_turns_leaves_the_background_alive(rig, link, peer):
+    keyboard, loopback = Keyboard(speed="low"), Loopback()
+    _plug_into_hub(rig, keyboard, loopback)
+    loopback.wait_ready()
+    session = peer.connect(link)
+    open_paths(session, LOADS["raw in"].request, Path.KEYBOARD)
+    # Nothing was written to it, so it refuses every poll.
+    LOADS["raw in"].send(session)
+    boots = rig.insight.counters().boots
+    flood = b"".join(frames(kind, PROBE_CHANNEL, body) for kind, body in PROBES[1:])
+    for _ in range(WATCHDOG_S + 1):
+        session.acknowledge()
+        rig.pc.write(flood * 1000)
+        rig.run_for(1000)
+        assert sum(record.path == Path.KEYBOARD for record in iter(session.poll, None)) > 500
+    assert rig.insight.counters().boots == boots

@@ -5,11 +5,11 @@ from itertools import product
 
 import pytest
 
-from sgxusb_rig import Hub, Keyboard, Mouse
+from sgxusb_rig import Hub, Keyboard, Mouse, Printer
 from sgxusb_rig.hid import CAPS_LOCK, ENTER, us_keys
-from sgxusb_rig.screen_text import wait_for_text
+from sgxusb_rig.screen_text import screen_text, wait_for_text
 from tests.support.bulk_loads import LOADS
-from tests.support.peer import Path, Refusal, Type
+from tests.support.peer import Kind, Path, Refusal, Type
 from tests.support.peer.wire import ERROR_NUMBERS, pack, unpack
 from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, assert_same
 from tests.support.user import start_secret
@@ -17,6 +17,7 @@ from tests.support.user import start_secret
 ENTER_AT_MS = 300
 DURATION_MS = 400
 HOLD_MS = 3
+DEBOUNCED_MS = 25
 CAPS = "\N{UPWARDS WHITE ARROW FROM BAR}"
 # Text, and the time from key to key. The last reaches the second row of bullets.
 RHYTHMS = [
@@ -109,7 +110,7 @@ def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(
     rig, stopwatch, tmp_path, load, reader, phase_ms
 ):
     make_device, request, send, is_done = LOADS[load]
-    hub, keyboard = Hub(), Keyboard()
+    hub, keyboard = Hub(), Keyboard(speed="low")
     hub.plug(1, keyboard)
     hub.plug(2, make_device(tmp_path))
     rig.plug(hub)
@@ -119,6 +120,7 @@ def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(
         start_ms = watch.begin([request, *READERS[reader]])
         with rig.at(start_ms):
             send(watch.session)
+        watch.poll_without_pause(start_ms, DURATION_MS)
         _type(rig, keyboard, start_ms, text, interval_ms)
         traces.append(watch.trace(start_ms, DURATION_MS))
         records = watch.records()
@@ -144,6 +146,56 @@ def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, stopwatch, re
         traces.append(watch.trace(start_ms, 1200))
         with pytest.raises(Refusal, match="WRONG_ENCLAVE"):
             watch.link.receive(SECOND_CHANNEL, Type.ACCEPT, timeout_ms=0)
+    _assert_all_same(traces)
+
+
+def test_p8_a_path_that_the_pc_closes_beside_a_stream_gives_the_same_trace(rig, stopwatch):
+    hub, keyboard = Hub(), Keyboard()
+    hub.plug(1, keyboard)
+    hub.plug(2, Printer(bytes_per_ms=1))
+    rig.plug(hub)
+    watch = stopwatch(PHASES_MS[4])
+    traces = []
+    for text, interval_ms in RHYTHMS[:2]:
+        start_ms = watch.begin([Path.PRINTER, Path.KEYBOARD])
+        with rig.at(start_ms):
+            LOADS["printing"].send(watch.session)
+        # In the middle of a job, so the printer is reset and enumerated again.
+        with rig.at(start_ms + 90):
+            watch.session.send(Path.CONTROL, Kind.CLOSE, pack(error=0, path=int(Path.PRINTER)))
+        watch.poll_without_pause(start_ms, DURATION_MS)
+        _type(rig, keyboard, start_ms, text, interval_ms)
+        traces.append(watch.trace(start_ms, DURATION_MS))
+        _assert_delivered(watch.records(), "stream", text)
+    _assert_all_same(traces)
+
+
+def test_p8_a_secret_that_the_pc_breaks_off_gives_the_same_trace(rig, stopwatch):
+    watch = stopwatch(PHASES_MS[6])
+    traces = []
+    for text, interval_ms in RHYTHMS[::2]:
+        start_ms = watch.begin([Path.SECRET])
+        with rig.at(start_ms + ENTER_AT_MS - 5):
+            watch.session.end()
+        watch.poll_without_pause(start_ms, DURATION_MS + 100)
+        _type(rig, rig.keyboard, start_ms, text, interval_ms)
+        traces.append(watch.trace(start_ms, DURATION_MS + 100))
+        assert "stopped reading" in screen_text(rig)
+    _assert_all_same(traces)
+
+
+def test_p8_typing_from_the_approval_on_gives_the_same_trace(rig, stopwatch):
+    watch = stopwatch(PHASES_MS[5])
+    traces = []
+    for text, interval_ms in RHYTHMS[::2]:
+
+        def start_typing(pressed_ms, text=text, interval_ms=interval_ms):
+            watch.poll_without_pause(pressed_ms, DURATION_MS + DEBOUNCED_MS)
+            _type(rig, rig.keyboard, pressed_ms + DEBOUNCED_MS, text, interval_ms)
+
+        watch.begin([Path.SECRET], before_press=start_typing)
+        traces.append(watch.trace(watch.pressed_ms, DURATION_MS + DEBOUNCED_MS))
+        _assert_delivered(watch.records(), "secret", text)
     _assert_all_same(traces)
 
 
