@@ -7,7 +7,7 @@ import pytest
 
 from sgxusb_rig import Hub, Keyboard, Mouse, Printer
 from sgxusb_rig.hid import CAPS_LOCK, ENTER, us_keys
-from sgxusb_rig.screen_text import screen_text, wait_for_text
+from sgxusb_rig.screen_text import read_rows, wait_for_text
 from tests.support.bulk_loads import LOADS
 from tests.support.peer import Kind, Path, Refusal, Type
 from tests.support.peer.wire import ERROR_NUMBERS, pack, unpack
@@ -18,6 +18,7 @@ ENTER_AT_MS = 300
 DURATION_MS = 400
 HOLD_MS = 3
 DEBOUNCED_MS = 25
+SECOND_BULLET_ROW = 5
 CAPS = "\N{UPWARDS WHITE ARROW FROM BAR}"
 # Text, and the time from key to key. The last reaches the second row of bullets.
 RHYTHMS = [
@@ -176,11 +177,13 @@ def test_p8_a_secret_that_the_pc_breaks_off_gives_the_same_trace(rig, stopwatch)
     for text, interval_ms in RHYTHMS[::2]:
         start_ms = watch.begin([Path.SECRET])
         with rig.at(start_ms + ENTER_AT_MS - 5):
-            watch.session.end()
+            watch.session.send(Path.CONTROL, Kind.END, pack(error=ERROR_NUMBERS["CANCELLED"]))
         watch.poll_without_pause(start_ms, DURATION_MS + 100)
         _type(rig, rig.keyboard, start_ms, text, interval_ms)
         traces.append(watch.trace(start_ms, DURATION_MS + 100))
-        assert "stopped reading" in screen_text(rig)
+        # Only after a long secret does that row differ from the screen before.
+        rows = read_rows(rig.screen())
+        assert (rows[1].startswith("Keys go nowhere"), rows[SECOND_BULLET_ROW]) == (True, "")
     _assert_all_same(traces)
 
 
