@@ -30,17 +30,18 @@ READERS = {"secret": [Path.SECRET], "stream": [Path.KEYBOARD, Path.MOUSE], "nowh
 PHASES_MS = [number / 7 for number in range(7)]
 
 
-def _sweep(*choices):
-    """Each combination at each phase, of which `make test` takes one."""
+def _sweep(firsts, *others):
+    """Each combination at each phase, of which `make test` takes one for each of `firsts`."""
     sample = random.Random(8)
-    for combination in product(*choices):
-        chosen = sample.choice(PHASES_MS)
-        for phase_ms in PHASES_MS:
+    rests = list(product(*others, PHASES_MS))
+    for first in firsts:
+        chosen = sample.choice(rests)
+        for rest in rests:
             yield pytest.param(
-                *combination,
-                phase_ms,
-                id=f"{'-'.join(combination)}-{phase_ms:.2f}",
-                marks=() if phase_ms == chosen else pytest.mark.soak,
+                first,
+                *rest,
+                id="-".join([first, *rest[:-1], f"{rest[-1]:.2f}"]),
+                marks=() if rest == chosen else pytest.mark.soak,
             )
 
 
