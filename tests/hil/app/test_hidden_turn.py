@@ -73,6 +73,8 @@ def test_p8_no_key_changes_what_runs_from_flash(stopwatch, reader):
 def test_p8_a_real_devices_reports_fit_the_turn(rig, stopwatch, name, speed):
     recording = read_recording(hid_corpus.path_of(name))
     polled = [interface.has_input for interface in decode(recording).interfaces]
+    if not any(polled):
+        pytest.skip("it has no keys and no pointer, so the proxy does not poll it")
     reports = [each for each in recording.reports if polled[each.interface]][:REPORTS]
     schedule = [(n * REPORT_EVERY_MS, each.interface, each.data) for n, each in enumerate(reports)]
     descriptors = [interface.descriptor for interface in recording.interfaces]
