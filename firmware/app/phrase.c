@@ -14,6 +14,7 @@ static const char shifted[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ!@#$%^&*()\0\0\0\0 _+{}
 
 static char phrase[UI_PHRASE_LENGTH + 1];
 static char typed[UI_PHRASE_LENGTH + 1];
+/* Of `typed`. Kept, because strlen() would make a key run code from flash. */
 static size_t length;
 static uint8_t modifiers;
 static sgxusb_error store_error;

@@ -139,7 +139,10 @@ class Stopwatch:
         return [record for record in iter(self.session.poll, None) if record.path != Path.CONTROL]
 
 
-def assert_same(trace, other):
-    for one, twin in zip(trace, other, strict=False):
-        assert one[1:] == twin[1:] and abs(one.time_ns - twin.time_ns) < _ROUNDING_NS, (one, twin)
-    assert len(trace) == len(other)
+def assert_all_same(traces):
+    first, *others = traces
+    for other in others:
+        for one, twin in zip(first, other, strict=False):
+            assert one[1:] == twin[1:], (one, twin)
+            assert abs(one.time_ns - twin.time_ns) < _ROUNDING_NS, (one, twin)
+        assert len(first) == len(other)

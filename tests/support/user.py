@@ -1,6 +1,6 @@
 """What a user and an app do together at the proxy, for tests on the rig."""
 
-from sgxusb_rig import Button
+from sgxusb_rig import Button, Hub
 from sgxusb_rig.hid import LEFT_SHIFT, us_keys
 from sgxusb_rig.screen_text import approve, unwrapped, wait_for_text
 from tests.support.peer import Path
@@ -54,6 +54,13 @@ def set_phrase(rig, phrase):
     rig.type_text(phrase + "\n")
     wait_for_text(rig, "Phrase saved")
     rig.press(Button.EXIT)
+
+
+def hub_of(*devices, **options):
+    hub = Hub(max(len(devices), 4), **options)
+    for port, device in enumerate(devices, 1):
+        hub.plug(port, device)
+    return hub
 
 
 def restart(rig):

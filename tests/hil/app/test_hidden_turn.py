@@ -6,15 +6,15 @@ import pytest
 
 from sgxusb.replay.decoder import decode
 from sgxusb.replay.recording import read_recording
-from sgxusb_rig import HidDevice, Hub, Keyboard, Loopback, Mouse, Printer
+from sgxusb_rig import HidDevice, Keyboard, Loopback, Mouse, Printer
 from sgxusb_rig.hid import CAPS_LOCK, WHEEL_MOUSE
 from tests.support import hid_corpus
 from tests.support.bulk_loads import LOADS
 from tests.support.peer import Kind, Path
 from tests.support.peer.wire import frames, pack
 from tests.support.shared_data import needs_shared_data
-from tests.support.stopwatch import PROBE_CHANNEL, PROBES, assert_same
-from tests.support.user import open_paths, presses, start_secret
+from tests.support.stopwatch import PROBE_CHANNEL, PROBES, assert_all_same
+from tests.support.user import hub_of, open_paths, presses, start_secret
 
 FLASH = range(0x10000000, 0x20000000)
 WATCHDOG_S = 8
@@ -22,14 +22,6 @@ NUM_LED, CAPS_LED = 1, 2
 # A long report takes eight polls at low speed.
 REPORTS, REPORT_EVERY_MS = 100, 9.13
 SAMPLE = random.Random(3).sample(hid_corpus.NAMES, min(2, len(hid_corpus.NAMES)))
-
-
-def _plug_into_hub(rig, *devices):
-    hub = Hub()
-    for port, device in enumerate(devices, 1):
-        hub.plug(port, device)
-    rig.plug(hub)
-    return hub
 
 
 @pytest.mark.parametrize(
@@ -40,9 +32,9 @@ def test_p8_no_key_changes_what_runs_from_flash(stopwatch, reader):
     """The emulator has no flash cache. On a board, this keeps keys from showing through it."""
     watch = stopwatch(0.3)
     rig, keyboard, mouse = watch.rig, Keyboard(), Mouse()
-    _plug_into_hub(rig, keyboard, mouse)
+    rig.plug(hub_of(keyboard, mouse))
     paths = {"secret": [Path.SECRET], "stream": [Path.KEYBOARD, Path.MOUSE], "phrase": []}[reader]
-    # One press more than a secret can hold.
+    # More presses than a secret can hold.
     text = "aB\b" * 86 if reader == "secret" else "aB 1\b" * 8
     duration_ms = 2.1 * len(text) + 80
     profiles = []
@@ -88,12 +80,12 @@ def test_p8_a_real_devices_reports_fit_the_turn(rig, stopwatch, name, speed):
         traces.append(watch.trace(start_ms, REPORTS * REPORT_EVERY_MS + 20))
     assert len(device.deliveries()) == len(reports)
     assert len(traces[0]) > REPORTS * REPORT_EVERY_MS
-    assert_same(*traces)
+    assert_all_same(traces)
 
 
 def test_busy_mice_starve_neither_a_keyboard_nor_its_plugging_in(rig, link, peer):
     mice = HidDevice([WHEEL_MOUSE] * 8)
-    hub = _plug_into_hub(rig, mice)
+    hub = rig.plug(hub_of(mice))
     mice.wait_ready()
     session = start_secret(peer, link)
     mice.play([(0, number % 8, b"\0\1\1\0") for number in range(4000)], wait=False)
@@ -107,7 +99,7 @@ def test_busy_mice_starve_neither_a_keyboard_nor_its_plugging_in(rig, link, peer
 
 def test_p8_lock_lights_stand_still_while_a_path_has_a_device(rig, link, peer):
     keyboard, printer = Keyboard(), Printer()
-    _plug_into_hub(rig, keyboard, printer)
+    rig.plug(hub_of(keyboard, printer))
     printer.wait_ready()
     session = peer.connect(link)
     keyboard.wait_ready()
@@ -120,9 +112,9 @@ def test_p8_lock_lights_stand_still_while_a_path_has_a_device(rig, link, peer):
     rig.wait_until(lambda: keyboard.leds == NUM_LED | CAPS_LED)
 
 
-def test_a_flood_beside_the_longest_turns_leaves_the_background_alive(rig, link, peer):
+def test_a_flood_beside_a_stream_and_a_raw_device_leaves_the_background_alive(rig, link, peer):
     keyboard, loopback = Keyboard(speed="low"), Loopback()
-    _plug_into_hub(rig, keyboard, loopback)
+    rig.plug(hub_of(keyboard, loopback))
     loopback.wait_ready()
     session = peer.connect(link)
     open_paths(session, LOADS["raw in"].request, Path.KEYBOARD)

@@ -5,14 +5,14 @@ from itertools import product
 
 import pytest
 
-from sgxusb_rig import Hub, Keyboard, Mouse, Printer
+from sgxusb_rig import Keyboard, Mouse, Printer
 from sgxusb_rig.hid import CAPS_LOCK, ENTER, us_keys
 from sgxusb_rig.screen_text import read_rows, wait_for_text
 from tests.support.bulk_loads import LOADS
 from tests.support.peer import Kind, Path, Refusal, Type
 from tests.support.peer.wire import ERROR_NUMBERS, pack, unpack
-from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, assert_same
-from tests.support.user import start_secret
+from tests.support.stopwatch import PROBE_CHANNEL, PROBES, SECOND_CHANNEL, assert_all_same
+from tests.support.user import hub_of, start_secret
 
 ENTER_AT_MS = 300
 DURATION_MS = 400
@@ -66,12 +66,6 @@ def _assert_delivered(records, reader, text):
         assert len(events) >= 2 * len(text + "\n")
 
 
-def _assert_all_same(traces):
-    first, *others = traces
-    for other in others:
-        assert_same(first, other)
-
-
 def _probed_trace(watch, reader, keyboard, text, interval_ms, mouse=None):
     start_ms = watch.begin(READERS[reader])
     watch.poll_without_pause(start_ms, DURATION_MS)
@@ -91,20 +85,18 @@ def _probed_trace(watch, reader, keyboard, text, interval_ms, mouse=None):
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(READERS)))
 def test_p8_a_pc_that_polls_without_pause_gets_the_same_trace(rig, stopwatch, reader, phase_ms):
     watch = stopwatch(phase_ms)
-    _assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS])
+    assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS])
 
 
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["secret", "stream"])))
 def test_p8_slow_devices_behind_a_hub_give_the_same_trace(rig, stopwatch, reader, phase_ms):
-    hub, keyboard, mouse = Hub(), Keyboard(speed="low"), Mouse(speed="low")
-    hub.plug(1, keyboard)
-    hub.plug(2, mouse)
-    rig.plug(hub)
+    keyboard, mouse = Keyboard(speed="low"), Mouse(speed="low")
+    rig.plug(hub_of(keyboard, mouse))
     watch = stopwatch(phase_ms)
     traces = [_probed_trace(watch, reader, keyboard, *each, mouse) for each in RHYTHMS]
     # The two share polls, so Enter may be read one poll later. That is the total duration.
     until_ms = ENTER_AT_MS if reader == "secret" else DURATION_MS
-    _assert_all_same([[each for each in trace if each.frame < until_ms] for trace in traces])
+    assert_all_same([[each for each in trace if each.frame < until_ms] for trace in traces])
 
 
 @pytest.mark.parametrize(("load", "reader", "phase_ms"), list(_sweep(LOADS, READERS)))
@@ -112,10 +104,8 @@ def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(
     rig, stopwatch, tmp_path, load, reader, phase_ms
 ):
     make_device, request, send, is_done = LOADS[load]
-    hub, keyboard = Hub(), Keyboard(speed="low")
-    hub.plug(1, keyboard)
-    hub.plug(2, make_device(tmp_path))
-    rig.plug(hub)
+    keyboard = Keyboard(speed="low")
+    rig.plug(hub_of(keyboard, make_device(tmp_path)))
     watch = stopwatch(phase_ms)
     traces = []
     for text, interval_ms in RHYTHMS[:2]:
@@ -128,7 +118,7 @@ def test_p8_a_bulk_paths_pace_does_not_follow_the_keys(
         records = watch.records()
         _assert_delivered(records, reader, text)
         assert is_done([record for record in records if record.path == request[0]])
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 @pytest.mark.parametrize(("reader", "phase_ms"), list(_sweep(["stream", "nowhere"])))
@@ -148,14 +138,12 @@ def test_p8_a_handshake_takes_the_same_time_whatever_is_typed(rig, stopwatch, re
         traces.append(watch.trace(start_ms, 1200))
         with pytest.raises(Refusal, match="WRONG_ENCLAVE"):
             watch.link.receive(SECOND_CHANNEL, Type.ACCEPT, timeout_ms=0)
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 def test_p8_a_path_that_the_pc_closes_beside_a_stream_gives_the_same_trace(rig, stopwatch):
-    hub, keyboard = Hub(), Keyboard()
-    hub.plug(1, keyboard)
-    hub.plug(2, Printer(bytes_per_ms=1))
-    rig.plug(hub)
+    keyboard = Keyboard()
+    rig.plug(hub_of(keyboard, Printer(bytes_per_ms=1)))
     watch = stopwatch(PHASES_MS[4])
     traces = []
     for text, interval_ms in RHYTHMS[:2]:
@@ -169,7 +157,7 @@ def test_p8_a_path_that_the_pc_closes_beside_a_stream_gives_the_same_trace(rig, 
         _type(rig, keyboard, start_ms, text, interval_ms)
         traces.append(watch.trace(start_ms, DURATION_MS))
         _assert_delivered(watch.records(), "stream", text)
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 def test_p8_a_secret_that_the_pc_breaks_off_gives_the_same_trace(rig, stopwatch):
@@ -185,7 +173,7 @@ def test_p8_a_secret_that_the_pc_breaks_off_gives_the_same_trace(rig, stopwatch)
         # Only after a long secret does that row differ from the screen before.
         rows = read_rows(rig.screen())
         assert (rows[1].startswith("Keys go nowhere"), rows[SECOND_BULLET_ROW]) == (True, "")
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 def test_p8_typing_from_the_approval_on_gives_the_same_trace(rig, stopwatch):
@@ -200,7 +188,7 @@ def test_p8_typing_from_the_approval_on_gives_the_same_trace(rig, stopwatch):
         watch.begin([Path.SECRET], before_press=start_typing)
         traces.append(watch.trace(watch.pressed_ms, DURATION_MS + DEBOUNCED_MS))
         _assert_delivered(watch.records(), "secret", text)
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, stopwatch):
@@ -214,7 +202,7 @@ def test_p8_a_secret_that_grows_too_long_gives_the_same_trace(rig, stopwatch):
             rig.type_text("ab" * (count // 2), 2.1, wait=False)
         traces.append(watch.trace(start_ms, duration_ms))
         wait_for_text(rig, words)
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 def test_p8_typing_the_phrase_gives_the_same_trace(rig, stopwatch):
@@ -227,7 +215,7 @@ def test_p8_typing_the_phrase_gives_the_same_trace(rig, stopwatch):
             rig.type_text(text, 17.3, wait=False)
         traces.append(watch.trace(start_ms, DURATION_MS))
         wait_for_text(rig, f"> {text}_")
-    _assert_all_same(traces)
+    assert_all_same(traces)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +229,7 @@ def test_p8_typing_the_phrase_gives_the_same_trace(rig, stopwatch):
 def test_p8_the_production_chip_gives_the_same_trace(stopwatch, reader):
     watch = stopwatch(PHASES_MS[3])
     rig = watch.rig
-    _assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS[:2]])
+    assert_all_same([_probed_trace(watch, reader, rig.keyboard, *each) for each in RHYTHMS[:2]])
 
 
 def test_p8_no_job_runs_while_a_secret_is_typed(link, peer):

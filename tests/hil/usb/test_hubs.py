@@ -1,13 +1,7 @@
 from sgxusb_rig import Hub, Keyboard, Mouse
 from sgxusb_rig.screen_text import wait_for_text
 from tests.support.pc_input import A, B, PcInput, assert_types, taps, typed
-
-
-def hub_of(*devices, **options):
-    hub = Hub(max(len(devices), 4), **options)
-    for port, device in enumerate(devices, 1):
-        hub.plug(port, device)
-    return hub
+from tests.support.user import hub_of
 
 
 def test_field_01_hub_inside_the_keyboard(desk, attach):
