@@ -34,7 +34,7 @@ export class Machine {
 
   constructor(mainline: boolean) {
     const nvic = new Nvic(0, new Registers(), unmapped);
-    this.translator = new Translator(this.memory, mainline, 0);
+    this.translator = new Translator(this.memory, mainline);
     let core;
     if (mainline) {
       const library = Object.assign(new RP2350({ coreArch: "arm" }), { logger: SILENT });

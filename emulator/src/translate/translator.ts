@@ -1,6 +1,6 @@
 /**
  * Runs Thumb code as WebAssembly, which the engine compiles to machine code. What the image's own
- * translation lacks, such as code in ROM, is translated once it has run often. Translations go from
+ * translation lacks, such as code in ROM, is translated when it first runs. Translations go from
  * one to the next without coming back here.
  */
 
@@ -19,7 +19,7 @@ export interface SlowPath {
   write(address: number, size: number, value: number, cycles: number): void;
 }
 
-// An entry is a table slot and a label. While the slot is zero, the label counts visits.
+// An entry is a table slot and a label. While the slot is zero, the label marks a visit.
 const FIRST_ENTRY = 1 << LABEL_BITS;
 const DISPATCHER_SLOT = 0;
 const AREA_SHIFT = 28;
@@ -65,7 +65,6 @@ export class Translator implements CodeSource {
   constructor(
     private readonly memory: Memory,
     readonly mainline: boolean,
-    private readonly visitsBeforeTranslation: number,
   ) {
     const core = {
       memory: memory.wasm,
@@ -100,17 +99,18 @@ export class Translator implements CodeSource {
     this.memory.setWritable(RAM_BASE, this.memory.ram.length, true);
   }
 
-  /** Counts a visit, and translates the code once it has had enough of them. */
+  /**
+   * Translates at the first visit. The interpreter takes interrupts sooner, so code that changed
+   * over later would give the same calls another timing.
+   */
   isTranslated(address: number): boolean {
     const { words } = this.memory;
     const index = entryIndex(address);
     if (words[index] === 0 && this.memory.isRam(address) && this.ramHalfwords.size === 0) {
       this.adoptCopy();
     }
-    if (
-      words[index] <= this.visitsBeforeTranslation &&
-      words[index]++ === this.visitsBeforeTranslation
-    ) {
+    if (words[index] === 0) {
+      words[index] = 1;
       this.translate(address);
     }
     return words[index] >= FIRST_ENTRY;

@@ -48,7 +48,6 @@ const XIP_CONTROL = 0x14000000;
 const VOLTAGE_REGULATOR = 0x40064000;
 const XIP_MIRRORS = 0x03000000;
 const PRIORITY_MASK = 0xc0;
-const VISITS_BEFORE_TRANSLATION = 30;
 const LOADER_SIZE = 256;
 
 /** rp2040js's chip, without the 16 MiB of flash that it would fill at every reset. */
@@ -67,7 +66,7 @@ export class Rp2040 implements Mcu {
   private readonly translator: Translator;
 
   constructor(private readonly board: Surroundings) {
-    this.translator = new Translator(board.memory, false, VISITS_BEFORE_TRANSLATION);
+    this.translator = new Translator(board.memory, false);
     this.translator.preload(
       cachedTranslation(board.memory.flash.subarray(0, board.imageSize), false),
     );

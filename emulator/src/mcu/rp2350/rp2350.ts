@@ -70,7 +70,7 @@ export class Rp2350 implements Mcu {
   private readonly translator: Translator;
 
   constructor(private readonly board: Surroundings) {
-    this.translator = new Translator(board.memory, true, 0);
+    this.translator = new Translator(board.memory, true);
     this.translator.preload(
       cachedTranslation(board.memory.flash.subarray(0, board.imageSize), true),
     );
